@@ -1,0 +1,1 @@
+"""Fitting one model on one fold: jobs, workers, time limits and stored records."""

@@ -1,0 +1,1 @@
+"""Pure functions of labels and scores, their registry, and the threshold sweep."""

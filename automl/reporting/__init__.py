@@ -1,0 +1,1 @@
+"""What people read: tables, progress, plots, explanations and the run folder."""

@@ -1,0 +1,1 @@
+"""What is derived from fold records: rankings, uncertainty, races, tuning, ensembles."""
