@@ -1,0 +1,187 @@
+"""Findings about a table that bear on how far its scores can be trusted."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from automl.data.columns import MIXED, Schema
+from automl.data.leaks import find_leaks
+from automl.data.table import counted
+from automl.data.target import Target
+from automl.errors import listed
+
+Rows = NDArray[np.intp]
+Folds = Sequence[tuple[Rows, Rows]]
+
+_SEVERITIES = ("serious", "warning", "info")
+_RARE_ROWS = 10
+_IMBALANCE_RATIO = 3
+_SAMPLE = 2_000
+
+
+class Finding(NamedTuple):
+    """One row of the result. `column` is empty for a finding about the whole table."""
+
+    code: str
+    severity: Literal["serious", "warning", "info"]
+    column: str
+    message: str
+
+
+def check_table(
+    features: pd.DataFrame,
+    schema: Schema,
+    target: Target,
+    y: Rows,
+    train: Rows,
+    holdout: Rows,
+    folds: Folds,
+) -> pd.DataFrame:
+    """The findings, most serious first. Row arrays are positions in `features`."""
+    findings = [
+        *_leaks(features, y, train),
+        *_repeats(features, train, holdout, folds),
+        *_classes(target, np.bincount(y[train], minlength=len(target.classes)), len(folds)),
+        *_gaps(features, schema, train),
+        *_columns(schema, len(train)),
+    ]
+    findings.sort(key=lambda finding: _SEVERITIES.index(finding.severity))
+    return pd.DataFrame(findings, columns=list(Finding._fields), dtype="str")
+
+
+def _leaks(features: pd.DataFrame, y: Rows, train: Rows) -> Iterator[Finding]:
+    for name, score in find_leaks(features, y, train):
+        yield Finding(
+            "target-leak",
+            "serious",
+            name,
+            f"{name!r} alone predicts the target with a balanced accuracy of {score:.1%} on the "
+            "training rows. If it is not known at the time of prediction, name it in "
+            "ignore_features.",
+        )
+
+
+def _repeats(features: pd.DataFrame, train: Rows, holdout: Rows, folds: Folds) -> Iterator[Finding]:
+    rows, kinds = pd.factorize(_row_hashes(features))
+    if len(kinds) == len(rows) or features.shape[1] == 0:
+        return
+    by_chance = _chance_of_equal_rows(features, train) * len(train) > 0.001
+    for code, splits, scored in (
+        ("duplicate-rows", [(train, holdout)], "holdout rows have a copy among the training rows"),
+        ("duplicate-rows-in-folds", folds, "validation rows have a copy in the other folds"),
+    ):
+        copies = total = 0
+        for fitted, tested in splits:
+            seen = np.zeros(len(kinds), dtype=bool)
+            seen[rows[fitted]] = True
+            copies, total = copies + int(seen[rows[tested]].sum()), total + len(tested)
+        if not copies:
+            continue
+        evidence = f"{copies:,} of {total:,} {scored} ({copies / total:.1%})"
+        if by_chance:
+            advice = "With so few different values, chance may explain it. If they are duplicates,"
+        else:
+            advice = "Scores on repeated rows flatter a model. If they are duplicates,"
+        harmless = by_chance or copies < 0.01 * total
+        yield Finding(
+            code,
+            "info" if harmless else "serious" if copies >= 0.1 * total else "warning",
+            "",
+            f"{evidence}. {advice} remove them, or keep them together with fold_groups.",
+        )
+
+
+def _row_hashes(features: pd.DataFrame) -> NDArray[np.uint64]:
+    hashes = np.zeros(len(features), dtype=np.uint64)
+    for position, (_, values) in enumerate(features.items()):
+        if values.dtype.kind == "f":
+            hashes ^= (values.to_numpy() + 0.0).view(np.uint64)
+        else:
+            hashes ^= pd.factorize(values)[0].astype(np.uint64)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
+        # Rows that already differ need no further columns.
+        if position in (1, 7, 63) and len(pd.unique(hashes)) == len(hashes):
+            break
+    return hashes
+
+
+def _chance_of_equal_rows(features: pd.DataFrame, train: Rows) -> float:
+    """The chance that two rows are equal, were the columns independent."""
+    chance = 1.0
+    for _, values in features.take(train[:: max(1, len(train) // _SAMPLE)]).items():
+        counts = np.bincount(pd.factorize(values)[0] + 1)
+        chance *= float(((counts / len(values)) ** 2).sum())
+        if chance < 1e-15:
+            break
+    return chance
+
+
+def _classes(target: Target, sizes: Rows, folds: int) -> Iterator[Finding]:
+    if sizes.max() >= _IMBALANCE_RATIO * sizes.min():
+        common, rare = target.classes[sizes.argmax()], target.classes[sizes.argmin()]
+        metrics = "'Macro F1' or 'PR AUC'" if len(sizes) == 2 else "'Macro F1'"
+        yield Finding(
+            "class-imbalance",
+            "warning",
+            target.name,
+            f"The classes are imbalanced: {rare!r} is {sizes.min() / sizes.sum():.1%} of the "
+            f"training rows, and always answering {common!r} has an accuracy of "
+            f"{sizes.max() / sizes.sum():.1%}. Sort by {metrics} instead of Accuracy.",
+        )
+    least = max(_RARE_ROWS, folds)
+    if few := [label for label, size in zip(target.classes, sizes, strict=True) if size < least]:
+        yield Finding(
+            "rare-class",
+            "warning",
+            target.name,
+            f"Fewer than {least} training rows have the class {listed(few, 10)} (the rarest has "
+            f"{sizes.min()}), so its scores are unsteady. Add rows, or merge rare classes.",
+        )
+
+
+def _gaps(features: pd.DataFrame, schema: Schema, train: Rows) -> Iterator[Finding]:
+    chosen = np.zeros(len(features), dtype=bool)
+    chosen[train] = True
+    for column, (_, values) in zip(schema.used, features.items(), strict=True):
+        gaps = (values == "").to_numpy() if column.kind == "text" else pd.isna(values.array)
+        if (share := np.count_nonzero(gaps & chosen) / len(train)) > 0.5:
+            yield Finding(
+                "mostly-missing",
+                "warning",
+                column.name,
+                f"{column.name!r} is missing in {share:.0%} of the training rows. Check that this "
+                "is expected, or name it in ignore_features.",
+            )
+
+
+def _columns(schema: Schema, rows: int) -> Iterator[Finding]:
+    if len(schema.used) > rows:
+        yield Finding(
+            "more-columns-than-rows",
+            "warning",
+            "",
+            f"There are {len(schema.used):,} columns and only {counted(rows, 'training row')}, so "
+            "models can fit noise. Prefer regularised models, or set feature_selection or pca.",
+        )
+    for column in schema.columns:
+        if MIXED in column.reason:
+            yield Finding(
+                "mixed-values",
+                "warning",
+                column.name,
+                f"{column.name!r} holds {MIXED}, and is used as a category. If it is a quantity, "
+                "correct the other cells; numeric_features points to the first.",
+            )
+        elif column.kind == "ignored" and "ignore_features" not in column.reason:
+            yield Finding(
+                "column-set-aside",
+                "info",
+                column.name,
+                f"{column.name!r} is set aside ({column.reason}). To use it, name it in "
+                "keep_features.",
+            )

@@ -1,0 +1,185 @@
+"""The target column: its classes, the positive one, and each row's class."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from automl.data import limits, numerals
+from automl.data.cells import GAPS, TRUTHS, distinct, fold, spell, spread, unreadable
+from automl.data.table import counted
+from automl.errors import InputError, listed, unknown
+
+Label = str | int | bool | float
+
+_PAIRS = (
+    *TRUTHS,
+    ("0", "1"),
+    ("-1", "1"),
+    ("-1", "+1"),
+    ("negative", "positive"),
+    ("neg", "pos"),
+    ("-", "+"),
+    ("absent", "present"),
+    ("陰性", "陽性"),
+    ("無し", "有り"),
+    ("偽", "真"),
+)
+_SAME_TRUTH = {"true": "1", "false": "0", "1": "true", "0": "false"}
+_MOST_FRACTIONAL_CLASSES = 20
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+@dataclass(frozen=True)
+class Target:
+    """The classes in sorted order, and for two classes the position of the positive one."""
+
+    name: str
+    classes: tuple[Label, ...]
+    positive: int | None
+
+    @property
+    def labels(self) -> NDArray[Any]:
+        """The classes as an array of their natural type."""
+        return np.array(self.classes, dtype=object if isinstance(self.classes[0], str) else None)
+
+    def encode(self, values: pd.Series) -> NDArray[np.intp]:
+        """Each row's position in `classes`, or -1 where the label is missing."""
+        codes, cells = distinct(values)
+        known = _positions(self.classes)
+        found = [known.get(fold(cell), -1 if spell(cell) in GAPS else -2) for cell in cells]
+        encoded = spread(np.array(found, dtype=np.intp), codes, -1)
+        if -2 in found:
+            expected = f"one of the known classes, {listed(self.classes)}"
+            raise unreadable(self.name, values, encoded == -2, expected)
+        return encoded
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data."""
+        return {"name": self.name, "classes": list(self.classes), "positive": self.positive}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        """The target that `to_json` described."""
+        return cls(data["name"], tuple(data["classes"]), data["positive"])
+
+
+def _positions(classes: tuple[Label, ...]) -> dict[str, int]:
+    known = {fold(label): position for position, label in enumerate(classes)}
+    if known.keys() in ({"0", "1"}, {"false", "true"}):
+        known |= {_SAME_TRUTH[key]: position for key, position in known.items()}
+    return known
+
+
+def read_target(
+    values: pd.Series, name: str, *, pos_label: object = None, na_is_class: bool = False
+) -> tuple[Target, NDArray[np.intp], list[str]]:
+    """The target, each row's class (-1 where the label is missing), and notes for the user."""
+    codes, cells = distinct(values)
+    counts = np.bincount(codes + 1, minlength=len(cells) + 1)[1:].tolist()
+    _refuse_continuous(name, cells, counts)
+    gaps = frozenset({""}) if na_is_class else GAPS
+    spellings: dict[str, list[Any]] = {}
+    for position in sorted(range(len(cells)), key=lambda i: (-counts[i], str(cells[i]))):
+        if spell(cells[position]) not in gaps:
+            spellings.setdefault(fold(cells[position]), []).append(cells[position])
+    classes = _classes([group[0] for group in spellings.values()])
+    known = _positions(classes)
+    found = [-1 if spell(cell) in gaps else known[fold(cell)] for cell in cells]
+    y = spread(np.array(found, dtype=np.intp), codes, -1)
+    sizes = np.bincount(y + 1, minlength=len(classes) + 1)[1:]
+    _refuse_unlearnable(name, classes, sizes)
+    notes = [
+        f"In {name!r}, the labels {listed(group)} are one class, {classes[known[key]]!r}."
+        for key, group in spellings.items()
+        if len(set(map(str, group))) > 1
+    ]
+    notes += _missing_notes(name, y, sorted({spell(cell) for cell in cells} & gaps - {""}))
+    return Target(name, classes, _positive(classes, sizes, pos_label)), y, notes
+
+
+def _classes(cells: list[Any]) -> tuple[Label, ...]:
+    """Plain labels of one type, sorted."""
+    if all(isinstance(cell, bool | np.bool_) for cell in cells):
+        return tuple(sorted(map(bool, cells)))
+    numeric = (int, float, np.integer, np.floating, Decimal)
+    if all(isinstance(cell, numeric) and not isinstance(cell, bool) for cell in cells):
+        names = [spell(cell) for cell in cells]
+        if all(map(_INTEGER.fullmatch, names)):
+            return tuple(sorted(map(int, names)))
+        return tuple(sorted(map(float, names)))
+    return tuple(sorted(c.strip() if isinstance(c, str) else spell(c) for c in cells))
+
+
+def _missing_notes(name: str, y: NDArray[np.intp], words: list[str]) -> list[str]:
+    notes = []
+    if missing := int((y < 0).sum()):
+        notes.append(f"Left out {counted(missing, 'row')} with a missing target ({name!r}).")
+    if words:
+        notes.append(
+            f"In {name!r}, {listed(words)} counts as missing. If it is a class, set `na_is_class`."
+        )
+    return notes
+
+
+def _refuse_continuous(name: str, cells: list[Any], counts: list[int]) -> None:
+    if len(cells) <= 2:
+        return
+    sample = cells[: limits.MAX_CLASSES]
+    readings = [numerals.read_numbers(sample, mark) for mark in numerals.MARKS]
+    numbers = next((found.values for found in readings if not found.bad.any()), None)
+    if numbers is None:
+        return
+    thin = counts.count(1) > 0.1 * len(cells)
+    many = len(cells) > _MOST_FRACTIONAL_CLASSES
+    if (many or thin) if (np.floor(numbers) < numbers).any() else (many and thin):
+        raise InputError(
+            f"The target {name!r} looks continuous: it has {len(cells):,} different numbers. "
+            "That calls for regression, and this library does classification. Group the values "
+            "into a few classes (for example with pandas.cut), or choose another target."
+        )
+
+
+def _refuse_unlearnable(name: str, classes: tuple[Label, ...], sizes: NDArray[np.intp]) -> None:
+    if not classes:
+        raise InputError(f"The target {name!r} is missing in every row. Choose another column.")
+    if len(classes) == 1:
+        raise InputError(
+            f"The target {name!r} has only one class, {classes[0]!r}. Classification needs two or "
+            "more: add rows of another class, or set `na_is_class` if that class is written NA."
+        )
+    if len(classes) > limits.MAX_CLASSES:
+        raise InputError(
+            f"The target {name!r} has {len(classes):,} classes, and the limit is "
+            f"{limits.MAX_CLASSES:,}. Merge the rare classes, or choose another target."
+        )
+    if single := [label for label, size in zip(classes, sizes, strict=True) if size == 1]:
+        raise InputError(
+            f"The target {name!r} has only one row of class {listed(single, 10)}, which cannot be "
+            "both learned and tested. Correct the label, merge it with another class, add rows, "
+            "or remove the row."
+        )
+
+
+def _positive(classes: tuple[Label, ...], sizes: NDArray[np.intp], pos_label: object) -> int | None:
+    if len(classes) > 2:
+        if pos_label is not None:
+            raise InputError(
+                f"`pos_label` applies to two classes, and the target has {len(classes):,}. "
+                "Leave it out; `average` sets how the classes' scores are combined."
+            )
+        return None
+    known = _positions(classes)
+    if pos_label is not None:
+        if fold(pos_label) not in known:
+            raise unknown("pos_label", pos_label, classes)
+        return known[fold(pos_label)]
+    for negative, positive in _PAIRS:
+        if negative in known and positive in known:
+            return known[positive]
+    return 0 if sizes[0] < sizes[1] else 1
