@@ -68,7 +68,7 @@ def _repeats(features: pd.DataFrame, train: Rows, holdout: Rows, folds: Folds) -
     rows, kinds = pd.factorize(_row_hashes(features))
     if len(kinds) == len(rows) or features.shape[1] == 0:
         return
-    by_chance = _chance_of_equal_rows(features, train) * len(train) > 0.001
+    expected = _chance_of_equal_rows(features, train) * len(train)
     for code, splits, scored in (
         ("duplicate-rows", [(train, holdout)], "holdout rows have a copy among the training rows"),
         ("duplicate-rows-in-folds", folds, "validation rows have a copy in the other folds"),
@@ -81,11 +81,13 @@ def _repeats(features: pd.DataFrame, train: Rows, holdout: Rows, folds: Folds) -
         if not copies:
             continue
         evidence = f"{copies:,} of {total:,} {scored} ({copies / total:.1%})"
+        # Real columns are correlated, so chance gives far more copies than independent ones would.
+        by_chance = copies / total < min(100 * expected, max(0.3, 10 * expected))
         if by_chance:
             advice = "With so few different values, chance may explain it. If they are duplicates,"
         else:
             advice = "Scores on repeated rows flatter a model. If they are duplicates,"
-        harmless = by_chance or copies < 0.01 * total
+        harmless = by_chance or copies < max(3, 0.01 * total)
         yield Finding(
             code,
             "info" if harmless else "serious" if copies >= 0.1 * total else "warning",

@@ -23,6 +23,7 @@ MIXED = "numbers mixed with other values"
 _TRUTH_SETS = ({"false", "true", "no", "yes"}, *map(set, TRUTHS))
 _TWO_CAPITALS = re.compile(r"[A-Z]{2}|EMEA|APAC|LATAM")
 _MOST_LEVELS_MERGED = 1_000
+_MOST_TICKED = 0.75
 
 Rows = NDArray[np.intp]
 
@@ -67,7 +68,9 @@ def infer_schema(
             columns.append(_as_told(name, values, chosen[name], levels.get(name, ()), styles))
             continue
         column, useless = _infer(name, values, rows, styles)
-        if useless and name in kept:
+        if useless == roles.ONE_VALUE and (ticked := _tick_box(name, values.iloc[rows])):
+            column = ticked
+        elif useless and name in kept:
             column = replace(column, reason=f"named in keep_features ({useless})")
         elif useless:
             column = Column(name, "ignored", useless)
@@ -185,6 +188,16 @@ def _boolean(cells: Cells) -> Column | None:
     words = {fold(cell) for cell in cells.distinct if spell(cell) not in GAPS}
     if any(words <= pair for pair in _TRUTH_SETS) and words:
         return Column(cells.name, "boolean", "true or false")
+    return None
+
+
+def _tick_box(name: str, values: pd.Series) -> Column | None:
+    """A column with one value and many gaps, where having the value is the information."""
+    cells = Cells(name, values)
+    filled = [spell(cell) not in GAPS for cell in cells.distinct]
+    marks = {fold(cell) for cell, flag in zip(cells.distinct, filled, strict=True) if flag}
+    if len(marks) == 1 and cells.counts[filled].sum() <= _MOST_TICKED * len(values):
+        return Column(name, "boolean", "one value or empty", levels=tuple(marks))
     return None
 
 

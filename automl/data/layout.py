@@ -33,21 +33,17 @@ def find_header(rows: Sequence[Row], expect: Collection[str]) -> int | None:
     if not used:
         return None
     usual = statistics.median_high(counts[position] for position in used[len(used) // 2 :])
-    # A title or a line of export details fills fewer cells than the rows below it.
-    wide = [position for position in used if counts[position] > usual / 2]
-    for position in wide:
-        if counts[position] >= usual - (not filled(rows[position][:1])):
-            if matches(rows[position], expect):
-                return position
-            if _has_numbers(rows[position]) and position > wide[0]:
-                break
-    named = next((position for position in used if matches(rows[position], expect)), None)
-    if named is not None:
-        return named
-    for position in wide:
-        if counts[position] >= usual - (not filled(rows[position][:1])):
-            return wide[0] if _has_numbers(rows[position]) else position
-    return wide[0]
+    # A title or a line of export details fills fewer cells than the rows below it. So may a
+    # header whose first cell, above an index, is empty.
+    full = [i for i in used if counts[i] >= usual - (not filled(rows[i][:1]))]
+    first_data = next((i for i in full[1:] if _has_numbers(rows[i])), len(rows))
+    for position in [i for i in full if i < first_data] + used:
+        if matches(rows[position], expect):
+            return position
+    above = [i for i in used if i < full[0] and counts[i] > 1]
+    if above and _has_numbers(rows[full[0]]) and not _has_numbers(rows[above[-1]]):
+        return above[-1]
+    return full[0]
 
 
 def _has_numbers(row: Row) -> bool:

@@ -27,7 +27,7 @@ def typed_column(cells: pa.ChunkedArray) -> Any:
         if numbers is not None:
             return numbers
     elif all(cell.lower() in _BOOLEANS for cell in present):
-        words = pc.utf8_lower(_with_nulls(cells, GAPS))
+        words = pc.utf8_lower(_with_nulls(cells))
         if set(pc.unique(words).to_pylist()) <= {*_BOOLEANS, None}:
             truths = pc.equal(words, "true")
             return pd.array(truths.to_numpy(), dtype="boolean" if truths.null_count else bool)
@@ -36,38 +36,58 @@ def typed_column(cells: pa.ChunkedArray) -> Any:
 
 def text_column(cells: pa.ChunkedArray) -> Any:
     """A column as stripped text, in which only an empty cell is missing."""
-    return pd.array(_with_nulls(cells, frozenset({""})), dtype="str")
+    cells = _stripped(cells)
+    lengths = pc.binary_length(cells)
+    if pc.min(lengths).as_py() == 0:
+        cells = pc.if_else(pc.equal(lengths, 0), None, cells)
+    return pd.array(cells, dtype="str")
 
 
-def _with_nulls(cells: pa.ChunkedArray, gaps: frozenset[str]) -> pa.ChunkedArray:
-    cells = pc.utf8_trim_whitespace(cells)
-    missing = pc.is_in(cells, pa.array(list(gaps)))
-    return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
+def _stripped(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    # As signed bytes, all white space is at most 32. Looking is far quicker than trimming.
+    data = (np.frombuffer(chunk.buffers()[2] or b"", np.int8) for chunk in cells.chunks)
+    spaced = any(part.min(initial=127) <= ord(" ") for part in data)
+    return pc.utf8_trim_whitespace(cells) if spaced else cells
+
+
+def _with_nulls(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    cells = _stripped(cells)
+    return pc.if_else(pc.is_in(cells, pa.array(list(GAPS))), None, cells)
 
 
 def _cast(cells: pa.ChunkedArray, kind: pa.DataType) -> Any:
+    """The cells as a writable array, or None if one is not of that kind."""
     try:
-        return cells.cast(kind).to_numpy()
+        # One small chunk at a time, since a failing cast still visits every cell.
+        parts = [chunk.cast(kind).to_numpy(zero_copy_only=False) for chunk in cells.chunks]
     except pa.ArrowInvalid:
         return None
+    return np.concatenate(parts)
 
 
 def _numbers(cells: pa.ChunkedArray, first: list[str]) -> Any:
-    numbers = _cast(cells, pa.float64())
+    """The cells as numbers; None if one is not, or if their spelling may matter."""
+    whole = all(cell.lstrip("-").isdigit() for cell in first)
+    kind = pa.int64() if whole else pa.float64()
+    if (numbers := _cast(cells, kind)) is None:
+        cells = _with_nulls(cells)
+        numbers = _cast(cells, kind)
+    if numbers is None and whole:
+        whole, numbers = False, _cast(cells, pa.float64())
     if numbers is None:
-        cells = _with_nulls(cells, GAPS)
-        if (numbers := _cast(cells, pa.float64())) is None:
-            return None
+        return None
+    if whole:
+        inexact = cells.null_count and (np.abs(numbers) > _LARGEST_EXACT).any()
+        return None if inexact or _has_leading_zero(cells) else numbers
     if any("." in cell and not re.match(_MAY_BE_GROUPED, cell) for cell in first):
         return numbers
-    if (whole := _cast(cells.slice(0, _PEEK), pa.int64())) is not None:
-        whole = _cast(cells, pa.int64()) if (np.floor(numbers) < numbers).sum() == 0 else None
-    if whole is not None:
-        padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
-        inexact = cells.null_count and (np.abs(numbers) > _LARGEST_EXACT).any()
-        return None if pc.any(padded).as_py() or inexact else whole
     written = cells.filter(pa.array(np.isfinite(numbers)))
     if pc.all(pc.match_substring_regex(written, _MAY_BE_GROUPED)).as_py():
         doubtful = pc.match_substring_regex(written, r"\.|^0[0-9]|[0-9]{16}")
         return None if pc.any(doubtful).as_py() else numbers
     return numbers
+
+
+def _has_leading_zero(cells: pa.ChunkedArray) -> bool:
+    zero_first = cells.filter(pc.starts_with(cells, "0"))
+    return bool((pc.max(pc.binary_length(zero_first)).as_py() or 0) > 1)

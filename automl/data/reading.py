@@ -181,5 +181,6 @@ def _read_delimited(
         name: (plain.text_column if name in as_text else plain.typed_column)(cells.pop())
         for name in dialect.names
     }
-    frame = layout.without_blank_columns(pd.DataFrame(columns))
+    # pandas is slow with very many separate arrays, so a wide table's are copied together.
+    frame = layout.without_blank_columns(pd.DataFrame(columns, copy=len(columns) > 90))
     return Table(frame, dialect.path, dialect.how, tuple(notes), dialect.sep)

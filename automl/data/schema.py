@@ -43,7 +43,8 @@ class Column:
     date_order: str | None = None
     """"dmy", "mdy" or "ymd", for dates such as 01/02/03."""
     levels: tuple[str, ...] = ()
-    """An ordinal's levels, lowest first; for a category, the spellings that absorb other cases."""
+    """An ordinal's levels, lowest first; a category's spellings that absorb other letter cases;
+    or the one mark that means true in a boolean that is otherwise empty."""
     na_is_level: bool = False
 
     def convert(self, values: pd.Series) -> Any:
@@ -58,6 +59,8 @@ class Column:
         if self.kind == "text":
             texts = ["" if (text := spell(cell)) in GAPS else text for cell in cells]
             return pd.array([*texts, ""], dtype="str").take(codes)
+        if self.kind == "boolean" and self.levels:
+            return spread(np.array([fold(c) in self.levels for c in cells], dtype=float), codes, 0)
         return self._ranks(values, codes, cells)
 
     def _numbers(self, values: pd.Series) -> NDArray[np.float64]:

@@ -81,8 +81,10 @@ class Cells:
     @cached_property
     def readings(self) -> dict[str, dates.Dates]:
         """The dates under each order that reads the most cells."""
-        found = {order: dates.read_dates(self.distinct, order) for order in dates.ORDERS}
-        return {order: found[order] for order in self.best(dates.ORDERS, lambda o: found[o].bad)}
+        fitting = (o for o in dates.ORDERS if not dates.read_dates(self.sample, o).bad.any())
+        orders = tuple(fitting) or dates.ORDERS
+        found = {order: dates.read_dates(self.distinct, order) for order in orders}
+        return {order: found[order] for order in self.best(orders, lambda o: found[o].bad)}
 
     def amounts(self, mark: str) -> numerals.Amounts:
         """The distinct values as numbers."""

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, cast
@@ -12,6 +13,7 @@ from automl.errors import InputError
 
 _CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
 _BLOCK = 2**17
+_CELL = re.compile(rb'[^,;\t\r\n"]+')
 
 
 def is_gzip(path: Path) -> bool:
@@ -57,6 +59,10 @@ def find_encoding(path: Path, encoding: str | None) -> str:
     sample = next((block for block in _blocks(path) if not _is_ascii(block)), None)
     if sample is None:
         return "utf-8"
+    if b"\0" not in sample:
+        # Digits and repeats drown the few words that tell the candidates apart.
+        words = dict.fromkeys(cell for cell in _CELL.findall(sample) if not cell.isascii())
+        sample = b" ".join(words) + b"\n"
     import chardet
 
     found = chardet.detect(

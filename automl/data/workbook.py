@@ -8,7 +8,12 @@ from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from automl.data import layout, limits
 from automl.data.cells import spell
@@ -48,6 +53,20 @@ def read_workbook(path: Path, sheet: str | int | None, expect: Collection[str]) 
     return Table(frame, path, f"Excel, sheet {name!r}, header on row {header + 1}", tuple(notes))
 
 
+def _rows(book: CalamineWorkbook, name: str, path: Path) -> list[list[Any]]:
+    """A sheet's rows. A cell merged over several rows gives its value to each of them."""
+    merges = path.suffix.lower() != ".ods"
+    cells = book.get_sheet_by_name(name, load_merged_cells=merges)
+    last_row, last_column = cells.end or (0, 0)
+    limits.check_size(last_row + 1, last_column + 1, path.name, limits.MAX_SHEET_CELLS)
+    rows = cells.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in cells.merged_cell_ranges if merges else ():
+        if left == right:
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
 def _choose(
     book: CalamineWorkbook, sheet: str | int | None, expect: Collection[str], path: Path
 ) -> tuple[str, list[list[Any]]]:
@@ -64,10 +83,7 @@ def _choose(
         raise unknown("sheet", sheet, names)
     best: tuple[tuple[int, bool], str, list[list[Any]]] = ((-1, False), "", [])
     for name in candidates:
-        cells = book.get_sheet_by_name(name)
-        last_row, last_column = cells.end or (0, 0)
-        limits.check_size(last_row + 1, last_column + 1, path.name, limits.MAX_SHEET_CELLS)
-        rows = cells.to_python(skip_empty_area=False)
+        rows = _rows(book, name, path)
         header = layout.find_header(rows[: layout.HEAD_ROWS], expect)
         found = -1 if header is None else layout.matches(rows[header], expect)
         rank = (found, header is not None and layout.filled(rows[header]) > 1)
