@@ -2,9 +2,14 @@
 
 import difflib
 import importlib.util
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TypeVar
 
+_Result = TypeVar("_Result")
 _MOST_CHOICES_SHOWN = 40
+_LONGEST_REASON = 300
 
 
 class AutoMLError(Exception):
@@ -21,6 +26,34 @@ class MissingExtraError(InputError, ImportError):
 
 class RunError(AutoMLError, RuntimeError):
     """The input was accepted, but the work gave no result."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a fit or a score gave no result. `state` is the word that starts the row's status."""
+
+    reason: str
+    state: str = "failed"
+
+    def __str__(self) -> str:
+        return f"{self.state}: {self.reason}"
+
+
+def attempt(work: Callable[[], _Result]) -> tuple[_Result | Failure, tuple[str, ...]]:
+    """Run code that is not ours. Gives its result or its failure, and the warnings it raised."""
+    result: _Result | Failure
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            result = work()
+        except Exception as error:  # noqa: BLE001 - any failure of theirs becomes a record
+            result = Failure(_one_line(error))
+    return result, tuple(dict.fromkeys(_one_line(warning.message) for warning in caught))
+
+
+def _one_line(error: object) -> str:
+    kind = "" if isinstance(error, AutoMLError) else f"{type(error).__name__}: "
+    return (kind + " ".join(str(error).split())).removesuffix(": ")[:_LONGEST_REASON]
 
 
 def listed(values: Iterable[object], most: int = _MOST_CHOICES_SHOWN) -> str:

@@ -1,0 +1,27 @@
+"""The `automl` command. Results go to standard output; progress and notes to standard error."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from automl.cli.parser import build_parser
+from automl.errors import InputError, RunError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit status: 0 done, 1 the run failed or did not reproduce, 2 bad input, 130 interrupted."""
+    options = vars(build_parser().parse_args(arguments))
+    try:
+        from automl.cli import commands
+
+        status: int | None = getattr(commands, options.pop("command"))(**options)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (InputError, RunError, OSError) as error:
+        print(f"automl: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    return status or 0

@@ -1,0 +1,140 @@
+"""The command line's grammar. Flags come from the options that Python and configs share."""
+
+import argparse
+from collections.abc import Collection
+from dataclasses import fields
+from typing import Any, NoReturn
+
+from automl import __version__
+from automl.errors import unknown
+from automl.settings import Auto, Compare, Options, Setup
+from automl.settings.options import FLAG
+
+_SHORT_NAMES = {"session_id": "seed", "budget_time": "budget", "parallel": "scheduler"}
+_PLACEHOLDERS = {
+    "budget_time": "MINUTES",
+    "fit_timeout": "SECONDS",
+    "parallel": "ADDRESS",
+    "target": "COLUMN",
+}
+_PYTHON_ONLY = ("data", "verbose", "html", "n_select")
+_READING = ("encoding", "sep", "sheet")
+
+
+class _Parser(argparse.ArgumentParser):
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        found, rest = super().parse_known_args(args, namespace)
+        for word in rest:
+            if word.startswith("--"):
+                flags = [
+                    part.strip("[]|")
+                    for part in self.format_help().split()
+                    if part.startswith("--")
+                ]
+                self.error(
+                    str(unknown("option", word, dict.fromkeys(f.rstrip(",") for f in flags)))
+                )
+        return found, rest
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}\nSee '{self.prog} --help'.\n")
+
+
+def _add_options(
+    parser: argparse.ArgumentParser,
+    title: str,
+    options: type[Options],
+    *,
+    skip: Collection[str] = (),
+    only: Collection[str] = (),
+) -> None:
+    group = parser.add_argument_group(title)
+    for field in sorted(fields(options), key=lambda field: field.kw_only is True):
+        name, accepts = field.name, field.metadata["accepts"]
+        if name in (*_PYTHON_ONLY, *skip) or (only and name not in only):
+            continue
+        flags = [f"--{word.replace('_', '-')}" for word in (_SHORT_NAMES.get(name), name) if word]
+        default = "" if field.default in (None, False) else f" (default: {field.default})"
+        common: dict[str, Any] = {"dest": name, "help": field.metadata["help"] + default}
+        if accepts is FLAG:
+            switch: Any = "store_true" if field.default is False else argparse.BooleanOptionalAction
+            group.add_argument(*flags, action=switch, **common)
+        elif accepts.parse is not None:
+            placeholder = _PLACEHOLDERS.get(name, "VALUE")
+            group.add_argument(
+                *flags, type=accepts.parse, metavar=placeholder, required=name == "target", **common
+            )
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="automl",
+        description="Which classifier should I use on this table, and how sure can I be?",
+    )
+    parser.add_argument("--version", action="version", version=f"automl {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(
+        name: str, meaning: str, *words: str, formats: bool = True
+    ) -> argparse.ArgumentParser:
+        usage = " ".join(["%(prog)s", *words, "[options]"])
+        made = commands.add_parser(
+            name,
+            help=meaning,
+            description=meaning,
+            usage=usage,
+            prog=f"automl {name}",
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
+        )
+        if formats:
+            choices = ("table", "markdown", "latex", "csv", "json")
+            made.add_argument(
+                "--format", choices=choices, default="table", help="how to print the result"
+            )
+        return made
+
+    data_help = "a file, or the name of a get_data table such as iris or loans"
+    out_help = "write a report here, and resume from the folds that it already holds"
+    for name, meaning, search in (
+        ("compare", "cross-validate the models and rank them", Compare),
+        ("auto", "race, tune and blend within a time budget", Auto),
+        ("check", "look for leaks and other trouble in a table", None),
+    ):
+        made = command(name, meaning, "DATA --target COLUMN")
+        made.add_argument("data", metavar="DATA", help=data_help)
+        if search is not None:
+            made.add_argument("--out", metavar="FOLDER", help=out_help)
+            _add_options(made, "search", search, skip=["fold"])
+        _add_options(made, "setup", Setup, skip=() if search else ("n_jobs", "parallel"))
+
+    made = command("run", "run the experiment in a TOML file", "CONFIG")
+    made.add_argument("config", metavar="CONFIG", help="see the files in configs/")
+    made.add_argument("--out", metavar="FOLDER", help=out_help)
+    made.add_argument("--data", metavar="DATA", help="use this table in place of the config's")
+
+    made = command("predict", "predict a table with a saved model", "MODEL DATA", formats=False)
+    made.add_argument("model", metavar="MODEL", help="a .automl file, or a run folder")
+    made.add_argument("data", metavar="DATA", help=data_help)
+    made.add_argument("--output", metavar="FILE", help="write the CSV here, not to standard output")
+    made.add_argument("--raw-score", action="store_true", help="leave out prediction_score")
+    made.add_argument(
+        "--trusted",
+        type=lambda text: text.split(","),
+        metavar="NAMES",
+        help="your own classes that the model may load",
+    )
+    _add_options(made, "prediction", Compare, only=("probability_threshold", "round"))
+    _add_options(made, "reading", Setup, only=_READING)
+
+    made = command(
+        "reproduce", "refit a run from scratch and compare its scores", "FOLDER", formats=False
+    )
+    made.add_argument("folder", metavar="FOLDER", help="a run folder")
+    made.add_argument("--data", metavar="DATA", help="the table, if it moved or came from Python")
+    made.add_argument("--test-data", metavar="DATA", help="likewise for the run's test_data")
+
+    command("models", "list the models")
+    made = command("metrics", "list the metrics, or explain one", "[NAME]")
+    made.add_argument("name", metavar="NAME", nargs="?", default=None, help="a metric to explain")
+    return parser

@@ -1,0 +1,13 @@
+"""The object style. These classes hold signatures and docstrings, and no logic.
+
+Methods import what they need when called, so that workers start before scikit-learn is loaded
+here, and plotting and tuning cost nothing until they are used.
+"""
+
+from automl.experiment.comparing import Comparing
+from automl.experiment.improving import Improving
+from automl.experiment.predicting import Predicting
+
+
+class ClassificationExperiment(Comparing, Improving, Predicting):
+    """One table, one split and everything learned on it. Experiments are independent."""

@@ -1,0 +1,106 @@
+"""An experiment's state, and what its calls share."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from automl.errors import InputError
+from automl.experiment.signatures import checked
+from automl.settings.options import FLAG, whole
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from automl.evaluation.session import Limits, Session
+    from automl.modeling.model import Model
+    from automl.modeling.registry import Registry
+    from automl.reporting.console import Console
+    from automl.selection.evaluation import Evaluation
+    from automl.selection.study import Study
+
+
+class Base:
+    def __init__(self) -> None:
+        self._study: Study | None = None
+        self._table: pd.DataFrame | None = None
+        # Set by the command line, which keeps standard output for results.
+        self.output_format: str | None = None
+
+    @property
+    def study(self) -> Study:
+        """The task and every result so far. Its parts may change between releases."""
+        if self._study is None:
+            raise InputError("There is no experiment yet. Call setup(data, target=...) first.")
+        return self._study
+
+    @checked
+    def pull(self) -> pd.DataFrame:
+        """The table that the last call produced, unrounded."""
+        if self._table is None:
+            raise InputError(
+                "No call has produced a table yet. Call setup or compare_models first."
+            )
+        return self._table.copy()
+
+    @cached_property
+    def _registry(self) -> Registry:
+        from automl.modeling.registry import Registry
+
+        return Registry()
+
+    def _console(self, verbose: bool) -> Console:
+        from automl.reporting.console import Console
+
+        FLAG.check("verbose", verbose)
+        html = self._study is None or self._study.task.settings.html
+        return Console(verbose, html, self.output_format)
+
+    def _show(self, table: pd.DataFrame, verbose: bool, digits: int = 4) -> None:
+        """Print a table, and keep it for `pull`."""
+        from automl.reporting.tables import Sheet
+
+        whole(0, 15).check("round", digits)
+        self._table = table
+        self._console(verbose).table(Sheet(table, digits))
+
+    @contextlib.contextmanager
+    def _session(self, verbose: bool, limits: Limits | None = None) -> Iterator[Session]:
+        from automl.evaluation.session import Limits
+
+        runner = self.study.runner
+        with (
+            self._console(verbose).progress() as bar,
+            runner.session(limits or Limits(), bar) as session,
+        ):
+            yield session
+
+    def _evaluation(self, model: Model, verbose: bool = False) -> Evaluation:
+        """A model's out-of-fold predictions. Only one from elsewhere needs any fit for them."""
+        study = self.study
+        with self._session(verbose) as session:
+            return study.evaluate(study.entry(model), study.folds_of(model), session)
+
+    def _report(self, evaluation: Evaluation, verbose: bool, digits: int, *further: str) -> None:
+        """Show one model's folds, with what there is to say about them."""
+        from automl.selection.leaderboard import fold_notes, fold_table
+
+        study = self.study
+        metrics = study.metrics.columns(*(study.metrics[name] for name in further))
+        self._show(fold_table(study, evaluation, metrics), verbose, digits)
+        self._console(verbose).notes(fold_notes(study, evaluation, metrics))
+
+
+def fitted_model(model: Any) -> Model:
+    """Refuse anything but a fitted model of ours, such as the list that `n_select` gives."""
+    from automl.modeling.model import Model
+
+    if not isinstance(model, Model) or not hasattr(model, "fitted_"):
+        raise InputError(
+            "Expected one fitted model, as compare_models, create_model and load_model return; "
+            f"got {'an unfitted one' if isinstance(model, Model) else type(model).__name__}. "
+            "Pass an id or your own estimator to create_model first."
+        )
+    return model

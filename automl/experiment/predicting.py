@@ -1,0 +1,102 @@
+"""Choose a threshold, predict, and refit on every row."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from automl.experiment.base import Base, fitted_model
+from automl.experiment.signatures import checked
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from automl.modeling.model import Model
+
+
+class Predicting(Base):
+    @checked
+    def optimize_threshold(
+        self,
+        estimator: Model,
+        optimize: str = "Macro F1",
+        min_recall: float | None = None,
+        min_precision: float | None = None,
+        costs: Mapping[str, float] | None = None,
+        *,
+        round: int = 4,
+        verbose: bool = True,
+    ) -> Model:
+        """A new model that uses the best threshold on the out-of-fold scores. Nothing is refitted.
+
+        With `costs`, such as `{"fp": 1, "fn": 5}`, the mean cost per row is minimised in place
+        of `optimize`. The scores shown are cross-fitted: each fold is cut where the others say.
+        """
+        from automl.metrics.threshold import Goal, cost_metric
+        from automl.selection.leaderboard import before_and_after
+
+        study, model = self.study, fitted_model(estimator)
+        study.require_two_classes("optimize_threshold")
+        metric = study.metrics[optimize] if costs is None else cost_metric(costs)
+        goal = Goal(metric, min_recall, min_precision)
+        before = self._evaluation(model, verbose)
+        after = study.history.add(study.with_goal(before, goal))
+        self._show(before_and_after(study, before, after, metric), verbose, round)
+        self._console(verbose).notes(
+            ["Each fold is scored at a threshold chosen on the other folds."]
+        )
+        origin = study.origin(after)
+        return model.of(
+            model.design, model.fitted_, after.threshold, replace(origin, split=model.origin_.split)
+        )
+
+    @checked
+    def predict_model(
+        self,
+        estimator: Model,
+        data: Any = None,
+        probability_threshold: float | None = None,
+        raw_score: bool = False,
+        round: int = 4,
+        *,
+        encoding: str | None = None,
+        sep: str | None = None,
+        sheet: str | int | None = None,
+        verbose: bool = True,
+    ) -> pd.DataFrame:
+        """Predict a table or file, or the holdout. It needs no setup when `data` is given.
+
+        Returns the rows with `prediction_label`, `prediction_score` (that label's probability;
+        `raw_score=True` leaves it out) and a score per class. If the target is present, the
+        scores are printed.
+        """
+        from automl.metrics.registry import Metrics
+        from automl.reporting.predictions import Predictor
+
+        model, weights = fitted_model(estimator), None
+        predictor = Predictor(model, probability_threshold, raw_score, round)
+        on_holdout = data is None
+        if on_holdout:
+            data = self.study.holdout_rows(model)
+            weights = self.study.task.weights_of(self.study.task.split.valid)
+        predicted = predictor.whole(data, encoding=encoding, sep=sep, sheet=sheet)
+        study = self._study if self._study and self._study.task.target == model.target_ else None
+        scores = predictor.scores(study.shown_metrics() if study else Metrics().columns(), weights)
+        if scores is not None:
+            self._show(scores, verbose, round)
+        if verbose:
+            seen = (
+                study.seen_notes(model, predicted)
+                if study and scores is not None and not on_holdout
+                else []
+            )
+            self._console(True).notes(predictor.notes() + seen)
+        return predicted
+
+    @checked
+    def finalize_model(self, estimator: Model, *, verbose: bool = True) -> Model:
+        """Refit on every row, the holdout included. The holdout can then no longer score it."""
+        evaluation = self._evaluation(fitted_model(estimator), verbose)
+        with self._session(verbose) as session:
+            return self.study.model(evaluation, session, final=True)

@@ -1,0 +1,53 @@
+"""Give each public call a real signature, and a helpful error for an option that it lacks."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from automl.settings.options import refuse_unknown
+from automl.settings.pycaret import CALL_INSTEAD
+
+_P = ParamSpec("_P")
+_Self = TypeVar("_Self")
+_Options = TypeVar("_Options")
+_Result = TypeVar("_Result")
+
+
+def checked(function: Callable[_P, _Result]) -> Callable[_P, _Result]:
+    """Refuse an unknown keyword with the nearest one, or with what replaces it."""
+    parameters = inspect.signature(function).parameters
+    known = [name for name, p in parameters.items() if name != "self" and p.kind != p.VAR_KEYWORD]
+    open_ended = any(p.kind == p.VAR_KEYWORD for p in parameters.values())
+
+    @functools.wraps(function)
+    def call(*args: _P.args, **kwargs: _P.kwargs) -> _Result:
+        refuse_unknown(
+            [k for k in kwargs if k in CALL_INSTEAD or not open_ended], known, CALL_INSTEAD
+        )
+        return function(*args, **kwargs)
+
+    return call
+
+
+def takes(
+    options: Callable[_P, _Options],
+) -> Callable[[Callable[[_Self, _Options], _Result]], Callable[Concatenate[_Self, _P], _Result]]:
+    """Turn a method of one options object into a method of that object's fields."""
+    declared: Any = options
+
+    def decorate(method: Callable[[_Self, _Options], _Result]) -> Any:
+        @functools.wraps(method)
+        def call(self: _Self, /, *args: Any, **kwargs: Any) -> _Result:
+            return method(self, declared.of(*args, **kwargs))
+
+        own = inspect.signature(method)
+        parameters = [own.parameters["self"], *inspect.signature(options).parameters.values()]
+        call.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
+        helps = {field.name: field.metadata["help"] for field in fields(declared)}
+        lines = (f"{each.name}: {helps[each.name]}" for each in parameters[1:])
+        call.__doc__ = "\n".join([inspect.cleandoc(method.__doc__ or ""), "", *lines])
+        return call
+
+    return decorate

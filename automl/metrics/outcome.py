@@ -1,0 +1,62 @@
+"""What a model said about some rows, beside the truth: the one input of every metric."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from automl.data.target import Target
+from automl.metrics.counts import Array, Counts, tally
+
+ScoreKind = Literal["probability", "decision", "label"]
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """A class index for each row, and a score for each row and class."""
+
+    labels: Array
+    scores: Array
+    kind: ScoreKind
+
+    def take(self, rows: Array) -> "Prediction":
+        return Prediction(self.labels[rows], self.scores[rows], self.kind)
+
+    def at(self, threshold: float | None, positive: int | None) -> "Prediction":
+        """Call a row positive when its score is at least the threshold."""
+        if threshold is None or positive is None:
+            return self
+        called = self.scores[:, positive] >= threshold
+        return replace(self, labels=np.where(called, positive, 1 - positive))
+
+    @staticmethod
+    def join(parts: "list[Prediction] | tuple[Prediction, ...]") -> "Prediction":
+        labels = np.concatenate([part.labels for part in parts])
+        return Prediction(labels, np.concatenate([part.scores for part in parts]), parts[0].kind)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`weights` is None, one per row, or of shape (rows, draws) to score many draws at once."""
+
+    y: Array
+    prediction: Prediction
+    target: Target
+    average: str = "macro"
+    weights: Array | None = None
+
+    @cached_property
+    def mass(self) -> Array:
+        return np.ones(len(self.y)) if self.weights is None else self.weights
+
+    @cached_property
+    def counts(self) -> Counts:
+        size, called = len(self.target.classes), self.prediction.labels
+        right = called == self.y
+        by_truth = tally(self.y + size * right, self.mass, 2 * size)
+        hits = by_truth[..., size:]
+        predicted = tally(called, self.mass, size)
+        return Counts(
+            hits, by_truth[..., :size] + hits, predicted, self.target.positive, self.average
+        )

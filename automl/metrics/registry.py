@@ -1,0 +1,191 @@
+"""The metrics that an experiment knows: the built-in ones, and those that the user adds."""
+
+import inspect
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from automl.errors import Failure, InputError, attempt, unknown
+from automl.metrics import counts, scores
+from automl.metrics.counts import Array, Counts
+from automl.metrics.outcome import Outcome, ScoreKind
+from automl.settings.options import FLAG, TEXT, one_of
+
+_READS: dict[str, ScoreKind] = {
+    "pred": "label",
+    "threshold": "decision",
+    "pred_proba": "probability",
+}
+UNBOUNDED = (-math.inf, math.inf)
+_OTHER_COLUMNS = ("Model", "TT (Sec)", "Tied", "Status", "Note", "Threshold", "id")
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """`reads` is the least that a model must give: labels, any scores, or probabilities."""
+
+    id: str
+    name: str
+    reads: ScoreKind
+    compute: Callable[[Outcome], Any]
+    greater_is_better: bool = True
+    of_counts: Callable[[Counts], Array] | None = None
+    shown: bool = True
+    custom: bool = False
+    aliases: tuple[str, ...] = ()
+    bounds: tuple[float, float] = (0, 1)
+
+    @property
+    def sign(self) -> int:
+        """Multiply by this, and more is always better."""
+        return 1 if self.greater_is_better else -1
+
+    def lacks(self, kind: ScoreKind) -> str | None:
+        """Why a model that gives this kind of score cannot be measured, if it cannot."""
+        if self.reads == "probability" and kind != "probability":
+            return f"{self.name} needs probabilities, which calibrate_model can add"
+        if self.reads == "decision" and kind == "label":
+            return f"{self.name} needs scores, and the model gives only labels"
+        return None
+
+    def score(self, outcome: Outcome) -> tuple[float, str | None]:
+        """The score and None, or NaN and the reason."""
+        if reason := self.lacks(outcome.prediction.kind):
+            return math.nan, reason
+        value, _ = attempt(lambda: float(self.compute(outcome)))
+        if isinstance(value, Failure):
+            return math.nan, f"{self.name} failed: {value.reason}"
+        if math.isfinite(value):
+            return value, None
+        cause = f"it returned {value}" if self.custom else "the rows scored lack a class"
+        return math.nan, f"{self.name} is undefined: {cause}"
+
+
+def _counted(id: str, name: str, function: Callable[[Counts], Array], **rest: Any) -> Metric:
+    return Metric(id, name, "label", lambda o: function(o.counts), of_counts=function, **rest)
+
+
+BUILT_IN = (
+    _counted("acc", "Accuracy", counts.accuracy),
+    Metric("auc", "AUC", "decision", scores.auc, aliases=("roc_auc",)),
+    _counted("recall", "Recall", counts.recall, aliases=("sensitivity",)),
+    _counted("precision", "Prec.", counts.precision),
+    _counted("f1", "F1", counts.f1),
+    _counted("kappa", "Kappa", counts.kappa, bounds=(-1, 1)),
+    _counted("mcc", "MCC", counts.mcc, bounds=(-1, 1)),
+    _counted("macro_f1", "Macro F1", counts.macro_f1, shown=False, aliases=("Mean F1", "f1_macro")),
+    _counted("balanced_accuracy", "Balanced Accuracy", counts.balanced_accuracy, shown=False),
+    _counted("specificity", "Specificity", counts.specificity, shown=False),
+    Metric(
+        "pr_auc", "PR AUC", "decision", scores.pr_auc, shown=False, aliases=("average_precision",)
+    ),
+    Metric(
+        "log_loss",
+        "Log Loss",
+        "probability",
+        scores.log_loss,
+        False,
+        shown=False,
+        bounds=(0, math.inf),
+    ),
+    Metric("brier", "Brier", "probability", scores.brier, False, shown=False, bounds=(0, 2)),
+)
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s._-]", "", name).casefold()
+
+
+def _spellings(metric: Metric) -> set[str]:
+    return {_folded(name) for name in (metric.id, metric.name, *metric.aliases)}
+
+
+class Metrics:
+    """One experiment's metrics, found by id or name in any letter case."""
+
+    def __init__(self) -> None:
+        self._metrics = list(BUILT_IN)
+
+    def __iter__(self) -> Iterator[Metric]:
+        return iter(self._metrics)
+
+    def __contains__(self, name: str) -> bool:
+        return any(_folded(name) in _spellings(metric) for metric in self)
+
+    def __getitem__(self, name: str) -> Metric:
+        for metric in self:
+            if _folded(str(name)) in _spellings(metric):
+                return metric
+        raise unknown("metric", name, [metric.name for metric in self])
+
+    def columns(self, *further: Metric) -> list[Metric]:
+        """The metrics of every table, then those asked for."""
+        return list(dict.fromkeys([*(metric for metric in self if metric.shown), *further]))
+
+    def add(self, metric: Metric) -> None:
+        """Add a metric. It takes the place of an unshown built-in or an added one of its name."""
+        namesakes = [other for other in self if _spellings(other) & _spellings(metric)]
+        taken = [other.name for other in namesakes if other.shown and not other.custom]
+        taken += [name for name in _OTHER_COLUMNS if _folded(name) in _spellings(metric)]
+        if taken:
+            raise InputError(
+                f"{taken[0]!r} is already a leaderboard column. Choose another id and name."
+            )
+        self._metrics = [other for other in self if other not in namesakes] + [metric]
+
+    def remove(self, name: str) -> None:
+        self._metrics.remove(self[name])
+
+
+def custom_metric(
+    id: str,
+    name: str,
+    function: Callable[..., float],
+    target: str,
+    greater_is_better: bool,
+    arguments: dict[str, Any],
+) -> Metric:
+    """Wrap a user's function, calling it as scikit-learn's `make_scorer` would."""
+    TEXT.check("id", id)
+    TEXT.check("name", name)
+    one_of(*_READS).check("target", target)
+    FLAG.check("greater_is_better", greater_is_better)
+    if not callable(function):
+        raise InputError(f"score_func must be a function of (y_true, y_pred); got {function!r}.")
+    takes = _parameters(function)
+
+    def compute(outcome: Outcome) -> float:
+        labels, positive = outcome.target.labels, outcome.target.positive
+        given = dict(arguments)
+        if (
+            positive is not None
+            and "pos_label" in takes
+            and given.get("average", "binary") == "binary"
+        ):
+            given.setdefault("pos_label", outcome.target.classes[positive])
+        if outcome.weights is not None:
+            if "sample_weight" not in takes:
+                raise InputError("the rows have weights, and the function takes no sample_weight")
+            given["sample_weight"] = outcome.weights
+        said = outcome.prediction.scores
+        if target == "pred":
+            said = labels[outcome.prediction.labels]
+        elif positive is not None:
+            said = said[:, list(labels).index(given.get("pos_label", labels[1]))]
+        return function(labels[outcome.y], np.array(said), **given)
+
+    return Metric(
+        id, name, _READS[target], compute, greater_is_better, custom=True, bounds=UNBOUNDED
+    )
+
+
+def _parameters(function: Callable[..., float]) -> Iterable[str]:
+    """The arguments that are ours to fill: not those that a `partial` has already bound."""
+    try:
+        return set(inspect.signature(function).parameters) - set(getattr(function, "keywords", ()))
+    except ValueError:
+        return ()

@@ -1,0 +1,1 @@
+"""The model registry, preprocessing, the classifier that users get, and its file."""

@@ -1,0 +1,137 @@
+"""Estimators and splitters as plain data: for cache keys, run records and reruns."""
+
+import hashlib
+import importlib
+import inspect
+import json
+import math
+import sys
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from automl.errors import Failure, InputError, attempt
+
+_LIBRARIES = ("sklearn", "sklearnex", "lightgbm", "xgboost", "catboost", "imblearn")
+_SCORE_FUNCTIONS = "sklearn.feature_selection"
+# We cannot see everything that a user's code depends on, so its results stay in this process.
+_THIS_PROCESS = uuid.uuid4().hex
+
+
+def public_name(thing: Any) -> str:
+    """A class's or function's import path, without the library's private modules."""
+    parts = str(getattr(thing, "__module__", "")).split(".")
+    public = [parts[0], *takewhile(lambda part: not part.startswith("_"), parts[1:])]
+    if parts[0] not in _LIBRARIES:
+        public = parts
+    return ".".join([*public, getattr(thing, "__qualname__", type(thing).__name__)])
+
+
+def describe(value: Any, own: list[Any] | None = None) -> Any:
+    """`value` as JSON data. The user's own objects are named, and collected in `own`."""
+    own = [] if own is None else own
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": str(value)}
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, list | np.ndarray):
+        return [describe(item, own) for item in value]
+    if isinstance(value, tuple):
+        return {"tuple": describe(list(value), own)}
+    if isinstance(value, Mapping):
+        return {"dict": [describe(list(pair), own) for pair in value.items()]}
+    if isinstance(value, type) and issubclass(value, np.number):
+        return {"dtype": value.__name__}
+    if inspect.isfunction(value) and public_name(value).startswith(_SCORE_FUNCTIONS):
+        return {"function": public_name(value)}
+    name = public_name(value if inspect.isroutine(value) else type(value))
+    if name.partition(".")[0] in _LIBRARIES and (params := _parameters(value)) is not None:
+        return {"class": name, "params": {key: describe(v, own) for key, v in params.items()}}
+    own.append(value)
+    return {"own_code": name}
+
+
+def _parameters(value: Any) -> dict[str, Any] | None:
+    if type(value).__name__ == "FrozenEstimator":
+        return None
+    if hasattr(value, "get_params"):
+        # A pipeline's `memory` is a folder on one machine, and changes no result.
+        return {k: v for k, v in sorted(value.get_params(deep=False).items()) if k != "memory"}
+    if hasattr(value, "split"):
+        held = vars(value) | getattr(value, "cvargs", {})
+        names = inspect.signature(type(value)).parameters
+        return {name: held[name] for name in names} if set(names) <= set(held) else None
+    return None
+
+
+def rebuild(data: Any) -> Any:
+    """The inverse of `describe`. It makes only the libraries' estimators and splitters."""
+    if isinstance(data, list):
+        return [rebuild(item) for item in data]
+    if not isinstance(data, dict):
+        return data
+    match data:
+        case {"float": text}:
+            return float(text)
+        case {"tuple": items}:
+            return tuple(rebuild(items))
+        case {"dict": pairs}:
+            return dict(rebuild(pairs))
+        case {"dtype": name}:
+            return np.dtype(name).type
+        case {"function": name} if name.startswith(_SCORE_FUNCTIONS):
+            return _imported(name)
+        case {"class": name}:
+            kind = _imported(name)
+            if isinstance(kind, type) and (hasattr(kind, "get_params") or hasattr(kind, "split")):
+                params = data.get("params", {})
+                return kind(**{k: rebuild(v) for k, v in params.items() if k != "memory"})
+        case {"own_code": name}:
+            raise InputError(
+                f"{name} is your own code, which a file cannot hold; pass it in Python."
+            )
+    raise InputError(f"{data!r} does not describe an estimator or a splitter.")
+
+
+def _imported(name: str) -> Any:
+    module, _, attribute = name.rpartition(".")
+    if module.partition(".")[0] not in _LIBRARIES or "._" in name or ".externals" in name:
+        raise InputError(f"{name} is not a public part of {', '.join(_LIBRARIES)}.")
+    try:
+        return getattr(importlib.import_module(module), attribute)
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"{name} cannot be imported: {error}. Install its library.") from error
+
+
+@dataclass(frozen=True)
+class Identity:
+    """`key` is equal for equal settings. `edited` is when any own code last changed on disk."""
+
+    key: str
+    own_code: bool
+    edited: float
+
+
+def identify(value: Any) -> Identity:
+    own: list[Any] = []
+    running = hashlib.sha256(json.dumps(describe(value, own)).encode())
+    edited = max(map(_edited, own), default=0.0)
+    if own:
+        pickled, _ = attempt(lambda: cloudpickle.dumps(own))
+        running.update(uuid.uuid4().bytes if isinstance(pickled, Failure) else pickled)
+        running.update(f"{_THIS_PROCESS}{edited}".encode())
+    return Identity(running.hexdigest()[:32], bool(own), edited)
+
+
+def _edited(thing: Any) -> float:
+    module = sys.modules.get(getattr(thing, "__module__", None) or type(thing).__module__)
+    source = Path(getattr(module, "__file__", None) or "")
+    return source.stat().st_mtime if source.is_file() else 0.0

@@ -1,0 +1,191 @@
+"""The classifier that users get: raw table in, original labels out."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import joblib
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from automl.data.columns import Schema
+from automl.data.reading import read_table
+from automl.data.target import Target, read_target
+from automl.errors import InputError
+from automl.metrics.counts import Array
+from automl.metrics.outcome import Prediction
+from automl.modeling.encoding import Categories
+from automl.modeling.fitting import Fitted, FittedSingle, Labelled, fit_recipe
+from automl.modeling.recipe import Recipe, Single
+from automl.settings import Preprocessing
+
+_CHUNK_CELLS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Everything that a model needs in order to be fitted again."""
+
+    recipe: Recipe
+    schema: Schema
+    target: Target
+    options: Preprocessing
+    average: str = "macro"
+
+    def __repr__(self) -> str:
+        return f"<{self.recipe.name}: {len(self.schema.used)} columns to {self.target.name!r}>"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a model came from.
+
+    `split` names the training rows of an experiment, and is None for a model that has seen any
+    others. `evaluation` is the key of its leaderboard row, and `scores` are that row's means.
+    """
+
+    split: str | None = None
+    evaluation: str | None = None
+    scores: Mapping[str, float] = field(default_factory=dict)
+
+
+class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A scikit-learn classifier that holds its column rules, preprocessing and threshold.
+
+    `estimator` is the library's unfitted estimator (None for a blend, stack or calibration), and
+    `estimator_` the fitted one. A row is positive when its score is at least `threshold`.
+    """
+
+    def __init__(self, estimator: Any, design: Design, threshold: float | None = None) -> None:
+        self.estimator = estimator
+        self.design = design
+        self.threshold = threshold
+
+    @classmethod
+    def of(cls, design: Design, fitted: Fitted, threshold: float | None, origin: Origin) -> "Model":
+        recipe = design.recipe
+        model = cls(recipe.estimator if isinstance(recipe, Single) else None, design, threshold)
+        model.fitted_, model.target_, model.origin_ = fitted, design.target, origin
+        return model
+
+    @property
+    def recipe(self) -> Recipe:
+        recipe = self.design.recipe
+        return replace(recipe, estimator=self.estimator) if isinstance(recipe, Single) else recipe
+
+    @property
+    def name(self) -> str:
+        return self.design.recipe.name
+
+    @property
+    def classes_(self) -> Array:
+        return self.target_.labels
+
+    @property
+    def feature_names_in_(self) -> Array:
+        return np.array([column.name for column in self.design.schema.columns], dtype=object)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.design.schema.columns)
+
+    @property
+    def estimator_(self) -> Any:
+        if not isinstance(self.fitted_, FittedSingle):
+            raise AttributeError(f"{self.name} has several estimators; see fitted_.members.")
+        return self.fitted_.estimator.estimator
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "fitted_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the preprocessing and the estimator afresh. The columns' kinds stay as they are."""
+        features = self.features(X)
+        target, codes = self._encoded(pd.Series(np.ravel(y)))
+        if len(codes) != len(features) or (codes < 0).any():
+            raise InputError(f"y must hold one label for each of the {len(features):,} rows.")
+        weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
+        design = self.design
+        data = Labelled(
+            features, codes, weights, len(target.classes), design.schema, design.options
+        )
+        self.fitted_, self.target_, self.origin_ = fit_recipe(self.recipe, data), target, Origin()
+        return self
+
+    def _encoded(self, y: pd.Series) -> tuple[Target, Array]:
+        known = self.design.target
+        try:
+            return known, known.encode(y)
+        except InputError:
+            # scikit-learn's own ensembles renumber the labels before they call fit.
+            target, codes, _ = read_target(y, known.name)
+        alike = len(target.classes) == len(known.classes)
+        return replace(target, positive=known.positive) if alike else target, codes
+
+    def predict(self, X: Any) -> Array:
+        labels = self.prediction(self.features(X)).labels
+        return np.asarray(self.classes_[labels])
+
+    @available_if(lambda self: self.design.recipe.kind == "probability")  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Array:
+        return self.prediction(self.features(X)).scores
+
+    @available_if(lambda self: self.design.recipe.kind == "decision")  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Array:
+        scores = self.prediction(self.features(X)).scores
+        return scores[:, 1] if scores.shape[1] == 2 else scores
+
+    def named(self, X: Any) -> Any:
+        """Give a bare array the names of the columns at setup. Other input is left as it is."""
+        if not isinstance(X, np.ndarray | list):
+            return X
+        frame, schema = pd.DataFrame(X), self.design.schema
+        for columns in (schema.columns, schema.used):
+            if isinstance(frame.columns, pd.RangeIndex) and frame.shape[1] == len(columns):
+                frame.columns = [column.name for column in columns]
+        return frame
+
+    def features(self, X: Any) -> pd.DataFrame:
+        """A table or file as typed columns, by the rules stored at setup."""
+        schema, X = self.design.schema, self.named(X)
+        if not isinstance(X, pd.DataFrame):
+            names = [column.name for column in schema.used]
+            X = read_table(X, expect=names, as_text=names).frame
+        return schema.convert(X)
+
+    def prediction(self, features: pd.DataFrame) -> Prediction:
+        """Labels and scores for typed columns, at the model's threshold."""
+        check_is_fitted(self)
+        step = max(1000, _CHUNK_CELLS // features.shape[1])
+        if not len(features):
+            scores = np.empty((0, len(self.classes_)))
+            return Prediction(np.empty(0, np.intp), scores, self.design.recipe.kind)
+        if len(features) <= step:
+            prediction = self.fitted_.predict(features)
+        else:
+            # Estimators run on one thread each, so large tables are shared out by rows.
+            chunks = [
+                features.iloc[start : start + step] for start in range(0, len(features), step)
+            ]
+            with ThreadPoolExecutor(joblib.cpu_count()) as threads:
+                prediction = Prediction.join(list(threads.map(self.fitted_.predict, chunks)))
+        return prediction.at(self.threshold, self.target_.positive)
+
+    def unseen(self, features: pd.DataFrame) -> dict[str, int]:
+        """For each column, how many rows hold a category that training never met."""
+        encoders = self.fitted_.singles[0].preprocessor.encoders
+        counts = {
+            encoder.column: int((encoder.positions(features) == len(encoder.levels)).sum())
+            for encoder in encoders
+            if isinstance(encoder, Categories)
+        }
+        return {name: count for name, count in counts.items() if count}

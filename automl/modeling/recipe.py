@@ -1,0 +1,108 @@
+"""A recipe says what to fit: one estimator, or several and a way to combine them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from automl.metrics.outcome import ScoreKind
+from automl.modeling.combiners import Combiner
+from automl.modeling.description import Identity, describe, identify, rebuild
+from automl.modeling.estimators import score_kind, with_params
+
+# scaled: one-hot and scaled. plain: one-hot. codes: one number per category, for trees.
+# frame: as plain, in a DataFrame with the columns' names.
+Inputs = Literal["scaled", "plain", "codes", "frame"]
+
+
+@dataclass(frozen=True, eq=False)
+class Single:
+    """One unfitted estimator. `family` is its registry record, if it came from one.
+
+    Classes with fewer than `least_class_rows` rows are left out of a fit. `stops_early` is for
+    LightGBM: it reads categories natively and stops on a part of its own training rows.
+    """
+
+    id: str
+    name: str
+    estimator: Any
+    inputs: Inputs
+    family: str | None = None
+    least_class_rows: int = 1
+    stops_early: bool = False
+
+    @cached_property
+    def identity(self) -> Identity:
+        return identify([self.estimator, self.inputs, self.least_class_rows, self.stops_early])
+
+    @property
+    def kind(self) -> ScoreKind:
+        return score_kind(self.estimator)
+
+    def with_params(self, params: Mapping[str, Any]) -> "Single":
+        return replace(self, estimator=with_params(self.estimator, params))
+
+    @property
+    def singles(self) -> "tuple[Single, ...]":
+        return (self,)
+
+
+@dataclass(frozen=True, eq=False)
+class Combined:
+    """Members whose out-of-fold predictions teach a blend, a stack or a calibration."""
+
+    id: str
+    name: str
+    members: "tuple[Recipe, ...]"
+    combiner: Combiner
+
+    @cached_property
+    def identity(self) -> Identity:
+        parts = [self.combiner.method, self.combiner.weights, self.combiner.meta]
+        return identify([[member.identity.key for member in self.members], *parts])
+
+    @property
+    def kind(self) -> ScoreKind:
+        return "probability" if self.combiner.meta is None else score_kind(self.combiner.meta)
+
+    @property
+    def singles(self) -> tuple[Single, ...]:
+        found = (single for member in self.members for single in member.singles)
+        return tuple({single.identity.key: single for single in found}.values())
+
+
+Recipe = Single | Combined
+
+
+def calibrated(recipe: Recipe, method: str = "sigmoid") -> Combined:
+    name = f"{recipe.name} (calibrated)"
+    return Combined(f"{recipe.id}_calibrated", name, (recipe,), Combiner(method))
+
+
+def with_probabilities(recipe: Recipe) -> Recipe:
+    return recipe if recipe.kind == "probability" else calibrated(recipe)
+
+
+def recipe_to_json(recipe: Recipe, own: list[Any] | None = None) -> dict[str, Any]:
+    """The recipe as plain data. The user's own objects are named, and collected in `own`."""
+    names = {"id": recipe.id, "name": recipe.name}
+    if isinstance(recipe, Single):
+        return names | {
+            "estimator": describe(recipe.estimator, own),
+            "inputs": recipe.inputs,
+            "family": recipe.family,
+            "least_class_rows": recipe.least_class_rows,
+            "stops_early": recipe.stops_early,
+        }
+    return names | {
+        "members": [recipe_to_json(member, own) for member in recipe.members],
+        "combiner": {name: describe(value, own) for name, value in vars(recipe.combiner).items()},
+    }
+
+
+def recipe_from_json(data: dict[str, Any]) -> Recipe:
+    if "members" not in data:
+        return Single(**data | {"estimator": rebuild(data["estimator"])})
+    members = tuple(recipe_from_json(member) for member in data["members"])
+    combiner = Combiner(**{name: rebuild(value) for name, value in data["combiner"].items()})
+    return Combined(data["id"], data["name"], members, combiner)

@@ -1,0 +1,70 @@
+"""How a leaderboard is shown: its best cells, its narrow form, and the lines around it."""
+
+from dataclasses import replace
+
+import wcwidth
+
+from automl.reporting.tables import Sheet, terminal
+from automl.selection.leaderboard import Leaderboard
+from automl.selection.study import Study
+
+_SHORT_STATES = {"raced out": "raced", "timed out": "timeout"}
+_LEAST_NAME_WIDTH = 14
+
+
+def board_sheet(board: Leaderboard, digits: int = 4) -> Sheet:
+    """Only rows that ran every fold can hold a best value."""
+    whole = board.table[board.table["Status"] == "ok"]
+    best = set()
+    for metric in board.metrics:
+        merits = (metric.sign * whole[metric.name]).round(12)
+        best |= {(id, metric.name) for id in whole.index[merits == merits.max()]}
+    return Sheet(board.table, digits, best)
+
+
+def terminal_board(board: Leaderboard, digits: int, width: int) -> str:
+    """Reasons move below the table, and names are cut or left out before any score is."""
+    sheet = board_sheet(board, digits)
+    frame = sheet.frame.drop(columns=["Status", "Note"], errors="ignore")
+    if not all(row.ok for row in board.rows):
+        states = [row.stopped.state if row.stopped else "ok" for row in board.rows]
+        states = ["tied" if tied else s for tied, s in zip(frame.pop("Tied"), states, strict=True)]
+        frame["Status"] = [_SHORT_STATES.get(state, state) for state in states]
+        frame = frame.rename(columns={"TT (Sec)": "TT"})
+    names = frame.pop("Model")
+    room = (
+        width - 1 - wcwidth.wcswidth(terminal(replace(sheet, frame=frame), 10_000).split("\n")[1])
+    )
+    if room >= _LEAST_NAME_WIDTH:
+        cut = [n if wcwidth.width(n) <= room else wcwidth.clip(n, 0, room - 1) + "…" for n in names]
+        frame.insert(0, "Model", cut)
+    return terminal(replace(sheet, frame=frame), width)
+
+
+def reasons(board: Leaderboard) -> list[str]:
+    """Each status and note once, with the models that it applies to."""
+    by_reason: dict[str, list[str]] = {}
+    for column in board.table.columns.intersection(["Status", "Note"]):
+        for id, reason in board.table[column].items():
+            if reason not in ("ok", ""):
+                by_reason.setdefault(reason, []).append(str(id))
+    return [f"{', '.join(ids)}: {reason}" for reason, ids in by_reason.items()]
+
+
+def caption(study: Study, board: Leaderboard) -> str:
+    """What the numbers are: which rows, which order, which class."""
+    task, leader = study.task, board.rows[0]
+    if study.on_holdout(leader):
+        rows = f"Scores on the {len(task.split.valid):,} holdout rows"
+    else:
+        rows = (
+            f"Means over {len(leader.folds)} folds of the {len(task.split.train):,} training rows"
+        )
+    return f"{rows}, ranked by {board.sort.name}. {class_line(study)}"
+
+
+def class_line(study: Study) -> str:
+    target = study.task.target
+    if target.positive is None:
+        return f"{len(target.classes)} classes, {study.task.settings.average} average."
+    return f"Positive class: {target.classes[target.positive]}."

@@ -1,0 +1,143 @@
+"""Predictions as a table beside the input rows, with notes and, given the target, scores."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, TextIO
+
+import numpy as np
+import pandas as pd
+
+from automl.data.reading import read_chunks, read_table
+from automl.data.table import clean_name
+from automl.data.task import Task
+from automl.errors import InputError
+from automl.metrics.counts import Array
+from automl.metrics.outcome import Outcome, Prediction
+from automl.metrics.registry import Metric
+from automl.modeling.model import Model
+from automl.reporting.text import spreadsheet_safe
+from automl.selection.evaluation import Evaluation
+from automl.settings.options import PROBABILITY, whole
+
+
+def beside(
+    frame: pd.DataFrame, prediction: Prediction, labels: Array, raw_score: bool, digits: int | None
+) -> pd.DataFrame:
+    """The rows with their predicted label and scores added."""
+    scores = prediction.scores if digits is None else prediction.scores.round(digits)
+    stem = "prediction_score" if prediction.kind == "probability" else "decision_score"
+    added: dict[str, Any] = {"prediction_label": pd.Index(labels).take(prediction.labels).array}
+    if prediction.kind != "label":
+        if not raw_score:
+            added[stem] = scores[np.arange(len(scores)), prediction.labels]
+        added |= {f"{stem}_{label}": scores[:, index] for index, label in enumerate(labels)}
+    # Columns of an earlier prediction would pass for this one's.
+    stale = [
+        c
+        for c in frame
+        if str(c).startswith(("prediction_score", "decision_score", "prediction_label"))
+    ]
+    kept = frame.drop(columns=stale) if stale else frame
+    return pd.concat([kept, pd.DataFrame(added, index=frame.index, copy=False)], axis=1)
+
+
+def out_of_fold(task: Task, evaluation: Evaluation) -> pd.DataFrame:
+    """In the order of the training rows, with their index."""
+    rows, labels = evaluation.rows, task.target.labels
+    folds = np.repeat(np.arange(len(evaluation.folds)), [len(f.valid) for f in evaluation.folds])
+    frame = pd.DataFrame({"Fold": folds}, task.table.frame.index[rows])
+    frame.insert(1, task.target.name, labels[task.y[rows]], allow_duplicates=True)
+    table = beside(frame, Prediction.join(evaluation.predictions), labels, False, None)
+    return table.iloc[np.argsort(pd.Index(task.split.train).get_indexer(rows), kind="stable")]
+
+
+class Predictor:
+    """Predicts one table, whole or in chunks, and gathers what there is to say about it."""
+
+    def __init__(self, model: Model, threshold: float | None, raw_score: bool, digits: int) -> None:
+        whole(0, 15).check("round", digits)
+        if threshold is not None:
+            PROBABILITY.check("probability_threshold", threshold)
+            if model.target_.positive is None or model.design.recipe.kind != "probability":
+                raise InputError(
+                    "probability_threshold needs two classes and a model with probabilities, "
+                    "which calibrate_model can add."
+                )
+        self._model, self._threshold, self._raw_score, self._digits = (
+            model,
+            threshold,
+            raw_score,
+            digits,
+        )
+        self._names = [column.name for column in model.design.schema.used]
+        self._unseen: Counter[str] = Counter()
+        self._notes: list[str] = []
+        self._scored: list[tuple[Array, Prediction]] = []
+        self._scorable = True
+
+    def whole(self, data: Any, **reading: Any) -> pd.DataFrame:
+        if not isinstance(data, pd.DataFrame):
+            worded = [c.name for c in self._model.design.schema.used if c.kind != "numeric"]
+            table = read_table(
+                self._model.named(data), expect=self._names, as_text=worded, **reading
+            )
+            self._notes += table.notes
+            data = table.frame
+        return self._predicted(data)
+
+    def stream(self, data: Any, output: TextIO, **reading: Any) -> int:
+        """Write CSV chunk by chunk, each input cell as it was spelled. Gives the row count."""
+        rows = 0
+        for chunk in read_chunks(data, expect=self._names, **reading):
+            self._notes += chunk.notes
+            table = spreadsheet_safe(self._predicted(chunk.frame))
+            table.to_csv(output, index=False, header=not rows, lineterminator="\n")
+            rows += len(table)
+        return rows
+
+    def _predicted(self, frame: pd.DataFrame) -> pd.DataFrame:
+        model, target = self._model, self._model.target_
+        features = model.design.schema.convert(frame)
+        prediction = model.prediction(features).at(self._threshold, target.positive)
+        self._unseen.update(model.unseen(features))
+        truth = [label for label in frame.columns if clean_name(label) == target.name]
+        if truth and self._scorable:
+            self._remember(frame[truth[0]], prediction)
+        return beside(frame, prediction, target.labels, self._raw_score, self._digits)
+
+    def _remember(self, truth: pd.Series, prediction: Prediction) -> None:
+        try:
+            y = self._model.target_.encode(truth)
+        except InputError as error:  # The predictions are still good.
+            self._scorable, self._scored = False, []
+            self._notes.append(f"No scores are given. {error}")
+            return
+        self._scored.append((y, prediction))
+
+    def notes(self) -> list[str]:
+        unseen = ", ".join(f"{count:,} in {name!r}" for name, count in self._unseen.items())
+        unlabelled = sum(int((y < 0).sum()) for y, _ in self._scored)
+        return [
+            *self._notes,
+            *(
+                [f"Rows with an unseen category, which training never met: {unseen}."]
+                if unseen
+                else []
+            ),
+            *([f"{unlabelled:,} row(s) have no target and are not scored."] if unlabelled else []),
+        ]
+
+    def scores(
+        self, metrics: Sequence[Metric], weights: Array | None = None
+    ) -> pd.DataFrame | None:
+        """One row of scores over the rows that have a target, if any has."""
+        if not any((y >= 0).any() for y, _ in self._scored):
+            return None
+        y = np.concatenate([y for y, _ in self._scored])
+        known, model = y >= 0, self._model
+        prediction = Prediction.join([each for _, each in self._scored]).take(known)
+        weights = None if weights is None else weights[known]
+        outcome = Outcome(y[known], prediction, model.target_, model.design.average, weights)
+        found = {metric.name: metric.score(outcome) for metric in metrics}
+        self._notes += [f"{reason}." for _, reason in found.values() if reason]
+        return pd.DataFrame([{"Model": model.name} | {name: s for name, (s, _) in found.items()}])

@@ -1,0 +1,153 @@
+"""The whole search in one call: race, tune, blend, then calibrate or choose a threshold."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from automl.errors import RunError
+from automl.evaluation.session import Limits, Session, Watcher
+from automl.metrics.threshold import Goal
+from automl.modeling.model import Model
+from automl.modeling.recipe import Single
+from automl.selection import ensembles
+from automl.selection.compare import too_large
+from automl.selection.evaluation import Entry, Evaluation
+from automl.selection.leaderboard import ranked
+from automl.selection.presets import presets
+from automl.selection.racing import Race, race_within_budget
+from automl.selection.study import Study
+from automl.settings import Auto
+
+_FINALISTS, _TUNED_FAMILIES, _MOST_MEMBERS, _MOST_TRIALS = 3, 3, 12, 100
+# A threshold would simply call every row, or none, positive.
+_ONE_SIDED = ("recall", "precision", "specificity")
+
+
+def search(study: Study, request: Auto, watcher: Watcher) -> Model:
+    with study.runner.session(Limits(), watcher) as session:
+        best = _Search(study, request, session).run()
+        return study.model(best, session, final=request.finalize)
+
+
+class _Search:
+    def __init__(self, study: Study, request: Auto, session: Session) -> None:
+        self.study, self.session, self.folds = study, session, study.task.folds
+        self.metric = study.metrics[request.optimize]
+        self.started = time.monotonic()
+        # The last fit of every member takes about one more fold, and deriving the rest a little.
+        refit_rows = 1 / study.task.settings.train_size if request.finalize else 1
+        refit_share = 1.3 * refit_rows / (len(self.folds) - 1)
+        self.seconds = 0.95 * 60 * request.budget_time / (1 + refit_share)
+        takes_threshold = self.metric.reads == "label" and self.metric.id not in _ONE_SIDED
+        self.goal = (
+            Goal(self.metric)
+            if takes_threshold and study.task.target.positive is not None
+            else None
+        )
+        # Accuracy is near its best at 0.5, so there a threshold is only tried at the end.
+        self.rule = None if self.metric.id == "acc" else self.goal
+        self.finished: list[Evaluation] = []
+        history = study.history
+        history.request, history.sort, history.steps = request, self.metric.name, []
+        history.searched = True
+
+    def run(self) -> Evaluation:
+        self._race()
+        if not self.finished:
+            raise RunError(
+                "No model finished its folds within the budget. Raise budget_time, or use fewer "
+                "folds in setup."
+            )
+        self._record("race")
+        self._step("tune", self._tune)
+        self._step("blend", self._blend)
+        if self.metric.reads == "probability":
+            self._step("calibrate", self._calibrate)
+        elif self.goal is not None:
+            self._step("threshold", self._choose_threshold)
+        return self.finished[0]
+
+    def _step(self, name: str, work: Callable[[], None]) -> None:
+        work()
+        self._record(name)
+
+    def _record(self, step: str) -> None:
+        best, steps = self.finished[0], self.study.history.steps
+        score = self.study.scorer.mean(best, self.metric)
+        gain = self.metric.sign * (score - steps[-1]["score"]) + 0.0 if steps else math.nan
+        seconds = time.monotonic() - self.started - sum(each["seconds"] for each in steps)
+        steps.append(
+            {"step": step, "model": best.name, "score": score, "gain": gain, "seconds": seconds}
+        )
+
+    def _until(self, share: float) -> None:
+        self.session.limits = Limits(self.started + share * self.seconds)
+        self.session.pardon_timeouts()
+
+    def _keep(self, row: Evaluation) -> None:
+        row = self.study.history.add(row)
+        rows = ranked(self.study, list(dict.fromkeys([*self.finished, row])), self.metric)
+        self.finished = [each for each in rows if each.ok]
+
+    def _derive(self, entry: Entry) -> None:
+        self._keep(
+            self.study.evaluation(replace(entry, threshold=self.rule), self.folds, self.session)
+        )
+
+    def _race(self) -> None:
+        study = self.study
+        entries = [
+            replace(entry, threshold=self.rule)
+            for entry in presets(study)
+            if not (
+                self.metric.lacks(entry.recipe.kind)
+                or study.obstacle(entry)
+                or too_large(study, entry)
+            )
+        ]
+        race = Race(study, self.session, self.folds, self.metric, _FINALISTS)
+        self._until(1.0)
+        race_within_budget(race, entries, 0.35)
+        # Beaten models can still help a blend, so the better ones finish if that is cheap.
+        self._until(0.5)
+        beaten = ranked(study, list(race.out.values()), self.metric)[: _MOST_MEMBERS - _FINALISTS]
+        study.run([row.entry for row in beaten], self.folds, self.session)
+        for entry in entries:
+            row = study.evaluation(entry, self.folds, self.session)
+            self._keep(row if row.ok else race.out.get(entry, row))
+
+    def _tune(self) -> None:
+        from automl.selection.tuning import search_space, tune
+
+        leaders: dict[str | None, Evaluation] = {}
+        for row in self.finished:
+            spec = (
+                self.study.registry.spec_of(row.recipe) if isinstance(row.recipe, Single) else None
+            )
+            if spec and spec.space and len(leaders) < _TUNED_FAMILIES:
+                leaders.setdefault(spec.id, row)
+        for position, row in enumerate(leaders.values()):
+            used = (time.monotonic() - self.started) / self.seconds
+            self._until(used + (1 - used) / (len(leaders) - position))
+            # With no time for a few whole cross-validations, the next leader gets this share.
+            if self.session.seconds_left() < 2 * sum(row.seconds) / self.study.runner.workers:
+                continue
+            space = search_space(self.study, row.entry, None)
+            found = tune(
+                self.study, self.session, row, self.metric, space, _MOST_TRIALS, must_beat_base=True
+            )
+            if found.best is not None:
+                self._keep(found.best)
+
+    def _blend(self) -> None:
+        members = [row.entry for row in self.finished if row.recipe.id != "dummy"][:_MOST_MEMBERS]
+        if len(members) > 1:
+            self._derive(ensembles.blend(members))
+
+    def _calibrate(self) -> None:
+        self._derive(ensembles.calibrate(self.finished[0].entry, "temperature"))
+
+    def _choose_threshold(self) -> None:
+        entry = replace(self.finished[0].entry, threshold=self.goal)
+        self._keep(self.study.evaluation(entry, self.folds, self.session))

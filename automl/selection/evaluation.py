@@ -1,0 +1,132 @@
+"""One model's predictions over some folds: a leaderboard row before it is scored."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from automl.data.split import Fold, Rows, digest
+from automl.data.task import Task
+from automl.errors import Failure
+from automl.metrics.outcome import Outcome, Prediction
+from automl.metrics.threshold import Goal, search
+from automl.modeling.combiners import FittedCombiner
+from automl.modeling.recipe import Combined, Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A recipe and its threshold: none, a fixed one, or the goal that one is chosen for."""
+
+    recipe: Recipe
+    threshold: float | Goal | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """`predictions` and `seconds` hold one item per fold, or none if the model has no scores.
+
+    `threshold` is the one that the final model uses. With a goal, each fold's labels come from a
+    threshold chosen on the other folds.
+    """
+
+    entry: Entry
+    id: str
+    name: str
+    folds: tuple[Fold, ...]
+    predictions: tuple[Prediction, ...] = ()
+    seconds: tuple[float, ...] = ()
+    warnings: tuple[str, ...] = ()
+    stopped: Failure | None = None
+    threshold: float | None = None
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.entry.recipe
+
+    @property
+    def ok(self) -> bool:
+        return self.stopped is None
+
+    @property
+    def status(self) -> str:
+        return "ok" if self.ok else str(self.stopped)
+
+    @cached_property
+    def key(self) -> str:
+        rule = self.entry.threshold
+        if isinstance(rule, Goal):
+            chosen = (rule.metric.name, rule.min_recall, rule.min_precision, self.threshold)
+            return digest(self.recipe.identity.key, folds_key(self.folds), repr(chosen))
+        return digest(self.recipe.identity.key, folds_key(self.folds), repr(rule))
+
+    @property
+    def rows(self) -> Rows:
+        """The rows scored, fold after fold."""
+        return scored_rows(self.folds)
+
+    def failed(self, failure: Failure) -> "Evaluation":
+        return replace(self, predictions=(), seconds=(), stopped=failure)
+
+
+def folds_key(folds: Sequence[Fold]) -> str:
+    return digest(*(fold.key for fold in folds))
+
+
+def scored_rows(folds: Sequence[Fold]) -> Rows:
+    return np.concatenate([fold.valid for fold in folds])
+
+
+def outcome_of(task: Task, rows: Rows, prediction: Prediction) -> Outcome:
+    return Outcome(
+        task.y[rows], prediction, task.target, task.settings.average, task.weights_of(rows)
+    )
+
+
+def _cross_fitted(
+    folds: Sequence[Fold], learn_and_apply: Callable[[Rows, int], Prediction]
+) -> tuple[Prediction, ...]:
+    """Call with, for each fold, the out-of-fold positions that hold none of its rows."""
+    rows = scored_rows(folds)
+    return tuple(
+        learn_and_apply(np.flatnonzero(~np.isin(rows, fold.valid)), index)
+        for index, fold in enumerate(folds)
+    )
+
+
+def fit_combiner(
+    task: Task, recipe: Combined, rows: Rows, members: Sequence[Prediction]
+) -> FittedCombiner:
+    return recipe.combiner.fit(members, task.y[rows], task.weights_of(rows))
+
+
+def combined_predictions(
+    task: Task, recipe: Combined, folds: Sequence[Fold], members: Sequence[Sequence[Prediction]]
+) -> tuple[Prediction, ...]:
+    """Each fold is combined by what the other folds taught."""
+    rows, joined = scored_rows(folds), [Prediction.join(list(member)) for member in members]
+
+    def combine(others: Rows, index: int) -> Prediction:
+        combiner = fit_combiner(task, recipe, rows[others], [each.take(others) for each in joined])
+        return combiner.combine([member[index] for member in members])
+
+    return _cross_fitted(folds, combine)
+
+
+def with_threshold(task: Task, evaluation: Evaluation) -> Evaluation:
+    rule, positive, plain = evaluation.entry.threshold, task.target.positive, evaluation.predictions
+    if not isinstance(rule, Goal):
+        return replace(
+            evaluation, predictions=tuple(p.at(rule, positive) for p in plain), threshold=rule
+        )
+    rows, joined = evaluation.rows, Prediction.join(plain)
+    threshold = search(outcome_of(task, rows, joined), rule).threshold
+
+    def cut(others: Rows, index: int) -> Prediction:
+        chosen = search(outcome_of(task, rows[others], joined.take(others)), rule, nearest=True)
+        return plain[index].at(chosen.threshold, positive)
+
+    return replace(
+        evaluation, predictions=_cross_fitted(evaluation.folds, cut), threshold=threshold
+    )

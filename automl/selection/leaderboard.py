@@ -1,0 +1,158 @@
+"""Rank evaluations, and lay their scores out as tables."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from automl.errors import Failure, InputError
+from automl.metrics.registry import Metric
+from automl.selection.evaluation import Evaluation, folds_key
+from automl.selection.study import Study
+from automl.selection.verdict import Verdict, judge
+from automl.settings.options import as_list
+
+
+@dataclass(frozen=True, eq=False)
+class Leaderboard:
+    """`rows` are in the table's order. `verdict` is None when no model finished."""
+
+    rows: list[Evaluation]
+    sort: Metric
+    metrics: list[Metric]
+    table: pd.DataFrame
+    verdict: Verdict | None
+    notes: list[str]
+
+    def require_verdict(self) -> Verdict:
+        if self.verdict is None:
+            raise InputError(
+                f"No model has a whole {self.sort.name} score yet. Call compare_models first, "
+                "and see its Status column if none finishes."
+            )
+        return self.verdict
+
+
+def ranked(study: Study, evaluations: Sequence[Evaluation], sort: Metric) -> list[Evaluation]:
+    """Best first, ties in the order given. Whole rows come before raced-out and failed ones."""
+
+    def checked(evaluation: Evaluation) -> Evaluation:
+        reason = study.scorer.reason(evaluation, sort)
+        if reason is None or not evaluation.ok:
+            return evaluation
+        state = "skipped" if sort.lacks(evaluation.recipe.kind) else "failed"
+        return evaluation.failed(Failure(reason, state))
+
+    def place(evaluation: Evaluation) -> tuple[bool, bool, bool, float]:
+        merit = study.scorer.merit(evaluation, sort)
+        return not evaluation.ok, not evaluation.predictions, study.on_holdout(evaluation), -merit
+
+    return sorted(map(checked, evaluations), key=place)
+
+
+def leaderboard(
+    study: Study,
+    evaluations: Sequence[Evaluation],
+    sort: Metric,
+    further: Sequence[Metric] = (),
+    *,
+    partial: bool = False,
+    holdout: Mapping[str, Evaluation] | None = None,
+) -> Leaderboard:
+    """`holdout` gives, by id, rows scored on the holdout to show beside the ranking."""
+    rows = ranked(study, evaluations, sort)
+    metrics = study.metrics.columns(sort, *further)
+    same_folds = [
+        row for row in rows if row.ok and folds_key(row.folds) == folds_key(rows[0].folds)
+    ]
+    verdict = judge(study.task, study.scorer, same_folds, sort, partial) if same_folds else None
+    index = pd.Index([row.id for row in rows])
+
+    def means(evaluations: Sequence[Evaluation], prefix: str = "") -> pd.DataFrame:
+        values = [study.scorer.means(each, *metrics) for each in evaluations]
+        return pd.DataFrame(values, index, [prefix + metric.name for metric in metrics])
+
+    table = means(rows).astype(float)
+    table.insert(0, "Model", [row.name for row in rows])
+    if any(row.entry.threshold is not None for row in rows):
+        table["Threshold"] = np.array([row.threshold for row in rows], dtype=float)
+    if holdout is not None:
+        blank = Failure("not scored")
+        table = table.join(
+            means([holdout.get(row.id) or row.failed(blank) for row in rows], "Holdout ")
+        )
+    table["TT (Sec)"] = [np.mean(row.seconds) if row.seconds else math.nan for row in rows]
+    table["Tied"] = index.isin(verdict.tied if verdict else [])
+    table["Status"] = [row.status for row in rows]
+    remarks = [_remark(study, row, metrics, same_folds) for row in rows]
+    if any(remarks):
+        table["Note"] = remarks
+    notes = [f"{row.id} warned: {warning}" for row in rows for warning in row.warnings[:1]]
+    notes += filter(None, [study.runner.store.trouble])
+    return Leaderboard(rows, sort, metrics, table, verdict, notes)
+
+
+def overall(study: Study, sort: str | None = None) -> Leaderboard:
+    """Everything evaluated so far, ranked as the last comparison was unless `sort` says else."""
+    history = study.history
+    metric = study.metrics[sort or (history.sort if history.sort in study.metrics else "Accuracy")]
+    asked = as_list(getattr(history.request, "metrics", None))
+    further = [study.metrics[name] for name in asked if name in study.metrics]
+    rows = list(history.evaluations.values())
+    return leaderboard(study, rows, metric, further, partial=history.searched)
+
+
+def current(study: Study) -> Leaderboard:
+    """The last comparison's leaderboard, or everything's if more was evaluated since."""
+    board: Leaderboard = study.history.board or overall(study)
+    return board
+
+
+def _remark(study: Study, row: Evaluation, metrics: list[Metric], peers: list[Evaluation]) -> str:
+    remarks = [study.scorer.reason(row, metric) for metric in metrics]
+    if row.ok and row not in peers:
+        where = "the holdout" if study.on_holdout(row) else f"{len(row.folds)} other folds"
+        remarks.append(f"scored on {where}, so not tested against the leader")
+    return "; ".join(filter(None, remarks))
+
+
+def fold_table(study: Study, evaluation: Evaluation, metrics: Sequence[Metric]) -> pd.DataFrame:
+    """A row per fold, then `Mean` and `Std`."""
+    scores = study.scorer.fold_scores(evaluation, *metrics)
+    names = [metric.name for metric in metrics]
+    if study.on_holdout(evaluation):
+        return pd.DataFrame(scores, pd.Index(["Holdout"], name="Fold"), names)
+    index = pd.Index([*range(len(scores)), "Mean", "Std"], name="Fold")
+    return pd.DataFrame([*scores, scores.mean(0), scores.std(0)], index, names)
+
+
+def fold_notes(study: Study, evaluation: Evaluation, metrics: Sequence[Metric]) -> list[str]:
+    reasons = filter(None, (study.scorer.reason(evaluation, metric) for metric in metrics))
+    cut = [] if evaluation.threshold is None else [f"Threshold: {evaluation.threshold:.4g}"]
+    return [f"{line}." for line in (*cut, *reasons)] + [
+        f"Warning: {w}" for w in evaluation.warnings
+    ]
+
+
+def train_and_fold_table(study: Study, trained: Evaluation, evaluation: Evaluation) -> pd.DataFrame:
+    metrics = study.metrics.columns()
+    parts = {"CV-Train": trained, "CV-Val": evaluation}
+    return pd.concat({k: fold_table(study, v, metrics) for k, v in parts.items()}, names=["Split"])
+
+
+def before_and_after(
+    study: Study, before: Evaluation, after: Evaluation, metric: Metric
+) -> pd.DataFrame:
+    """Mean scores at the old threshold and at the new."""
+    metrics = study.metrics.columns(metric)
+    means = [study.scorer.means(each, *metrics) for each in (before, after)]
+    table = pd.DataFrame(
+        means, pd.Index(["Before", "After"], name="Cut"), [m.name for m in metrics]
+    )
+    usual = 0.5 if before.recipe.kind == "probability" else 0.0
+    table.insert(
+        0, "Threshold", [usual if before.threshold is None else before.threshold, after.threshold]
+    )
+    return table

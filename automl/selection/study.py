@@ -1,0 +1,352 @@
+"""Everything that one experiment has learned, and the steps that every search shares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from automl.data.limits import MAX_CELLS, MAX_ENCODED_WIDTH
+from automl.data.split import Fold, Rows
+from automl.data.task import Task
+from automl.errors import Failure, InputError, RunError, attempt
+from automl.evaluation.runner import Runner
+from automl.evaluation.session import INTERRUPTED, Session
+from automl.metrics.outcome import Prediction
+from automl.metrics.registry import Metric, Metrics
+from automl.metrics.threshold import Goal
+from automl.modeling.catalog import Size
+from automl.modeling.combiners import Blend, FittedCombiner
+from automl.modeling.description import describe
+from automl.modeling.encoding import encoded_width
+from automl.modeling.estimators import weight_argument
+from automl.modeling.fitting import Fitted, FittedCombined
+from automl.modeling.model import Design, Model, Origin
+from automl.modeling.preprocessing import check_options, resamples
+from automl.modeling.recipe import Combined, Recipe, Single
+from automl.modeling.registry import Registry
+from automl.selection.evaluation import (
+    Entry,
+    Evaluation,
+    combined_predictions,
+    fit_combiner,
+    scored_rows,
+    with_threshold,
+)
+from automl.selection.scoring import Scorer
+from automl.settings import Auto, Compare
+from automl.settings.options import PROBABILITY, SPLITTER, whole
+
+_MOST_ENCODED_CELLS = 5 * MAX_CELLS
+
+
+@dataclass
+class History:
+    """What was asked and found, for `get_leaderboard`, `verdict` and the report.
+
+    `request` is the last `compare_models` or `auto_model` call, and `sort` its metric's name.
+    `searched` says that racing or tuning dropped candidates that are not in `evaluations`.
+    `steps` holds `auto_model`'s steps. `board` is the last comparison's leaderboard, until
+    something else is evaluated.
+    """
+
+    evaluations: dict[str, Evaluation] = field(default_factory=dict)
+    request: Compare | Auto | None = None
+    sort: str = "Accuracy"
+    searched: bool = False
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    holdout_uses: int = 0
+    board: Any = None
+
+    def add(self, evaluation: Evaluation) -> Evaluation:
+        """Keep a row under an id of its own. A stopped row gives way to any later try."""
+        identity = evaluation.recipe.identity.key
+        if evaluation.key in self.evaluations and self.evaluations[evaluation.key].ok:
+            return self.evaluations[evaluation.key]
+        self.evaluations = {
+            key: other
+            for key, other in self.evaluations.items()
+            if other.ok or other.recipe.identity.key != identity
+        }
+        self.board = None
+        taken = [other.id for other in self.evaluations.values()]
+        self.evaluations[evaluation.key] = replace(evaluation, id=unique_id(evaluation.id, taken))
+        return self.evaluations[evaluation.key]
+
+
+def unique_id(wanted: str, taken: Sequence[str]) -> str:
+    names = (wanted if number == 1 else f"{wanted}_{number}" for number in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)
+
+
+class Study:
+    def __init__(self, task: Task, registry: Registry) -> None:
+        self.task, self.registry = task, registry
+        self.options = task.settings.preprocessing()
+        check_options(self.options)
+        if task.weights is not None and resamples(self.options):
+            raise InputError(
+                "A sampler makes rows that have no sample_weight. Use fix_imbalance_method='weights'."
+            )
+        self.size = _size(task)
+        self.metrics = Metrics()
+        self.scorer = Scorer(task)
+        self.runner = Runner(task, self.size, self.fit_bytes)
+        self.history = History()
+
+    def fit_bytes(self, recipe: Single, size: Size) -> float:
+        spec = self.registry.spec_of(recipe)
+        return spec.memory(size) if spec else 2 * size.matrix_bytes
+
+    def folds(
+        self, fold: Any, *, cross_validation: bool = True
+    ) -> tuple[tuple[Fold, ...], list[str]]:
+        """The setup's folds, those of a call's own `fold`, or the holdout; and notes on them."""
+        if not cross_validation:
+            if fold is not None:
+                raise InputError("fold has no effect with cross_validation=False. Leave one out.")
+            return (self.task.split,), []
+        if fold is None:
+            return self.task.folds, []
+        (whole(2) | SPLITTER).check("fold", fold)
+        return self.task.splitter.folds(self.task.split.train, fold)
+
+    def entry(self, model: Any, engine: str | None = None, **params: Any) -> Entry:
+        """What to evaluate for an id, an estimator, or a model that we returned."""
+        if not isinstance(model, Model):
+            seed = self.options.session_id
+            return Entry(self.registry.recipe(model, self.size, seed, engine, params))
+        self._require_own_task(model)
+        known = self._known(model)
+        same = known and known.recipe.identity.key == model.recipe.identity.key
+        entry = Entry(model.recipe, model.threshold)
+        if known and same and known.threshold == model.threshold:
+            entry = known.entry
+        if not params:
+            return entry
+        if isinstance(entry.recipe, Combined):
+            raise InputError(f"{model.name} has no parameters of its own; change its members.")
+        return replace(entry, recipe=entry.recipe.with_params(params))
+
+    def folds_of(self, model: Any) -> tuple[Fold, ...]:
+        """The folds that a model was cross-validated on here, else the setup's."""
+        known = self._known(model)
+        return known.folds if known and not self.on_holdout(known) else self.task.folds
+
+    def on_holdout(self, evaluation: Evaluation) -> bool:
+        return evaluation.folds[0] is self.task.split
+
+    def _known(self, model: Any) -> Evaluation | None:
+        return self.history.evaluations.get(getattr(model, "origin_", Origin()).evaluation or "")
+
+    def _require_own_task(self, model: Model) -> None:
+        """Folds run here describe a model only if it reads and prepares the table as we do."""
+        design = model.design
+        same_table = (design.schema, design.target) == (self.task.schema, self.task.target)
+        same_options = design.options is self.options or (
+            describe(design.options.values()) == describe(self.options.values())
+        )
+        if not (same_table and same_options):
+            raise InputError(
+                f"{model.name} comes from an experiment with other columns or preprocessing. "
+                "Call this on that experiment, or evaluate its estimator here with "
+                "create_model(model.estimator)."
+            )
+
+    def shown_metrics(self) -> list[Metric]:
+        """The usual columns, and the metric that the last search ranked by."""
+        sort = self.history.sort
+        return self.metrics.columns(*([self.metrics[sort]] if sort in self.metrics else []))
+
+    def require_measurable(self, entry: Entry, metric: Metric) -> None:
+        if reason := metric.lacks(entry.recipe.kind):
+            raise InputError(f"{entry.recipe.name} cannot be scored: {reason}.")
+
+    def at_threshold(self, entry: Entry, threshold: float | None) -> Entry:
+        self.check_threshold(threshold)
+        if threshold is not None and entry.recipe.kind != "probability":
+            raise InputError(
+                f"probability_threshold needs probabilities, which {entry.recipe.name} lacks. "
+                "Use calibrate_model to add them, or optimize_threshold."
+            )
+        return entry if threshold is None else replace(entry, threshold=threshold)
+
+    def with_goal(self, evaluation: Evaluation, goal: Goal) -> Evaluation:
+        """The same scores, cut at the best threshold for a goal."""
+        entry, recipe = replace(evaluation.entry, threshold=goal), evaluation.recipe
+        if obstacle := self.obstacle(entry):
+            raise InputError(f"{recipe.name} cannot take a threshold: {obstacle.reason}.")
+        renamed = replace(evaluation, entry=entry, id=f"{recipe.id}_threshold")
+        return with_threshold(self.task, renamed)
+
+    def check_threshold(self, threshold: float | None) -> None:
+        if threshold is not None:
+            PROBABILITY.check("probability_threshold", threshold)
+            self.require_two_classes("probability_threshold")
+
+    def require_two_classes(self, what: str) -> None:
+        target = self.task.target
+        if target.positive is None:
+            raise InputError(
+                f"{what} needs two classes, and {target.name!r} has {len(target.classes)}. "
+                "To favour rare classes, use setup(fix_imbalance=True)."
+            )
+
+    def obstacle(self, entry: Entry) -> Failure | None:
+        """Why an entry cannot run on this task at all, if it cannot."""
+        if self.task.weights is not None and not all(
+            weight_argument(single.estimator) for single in entry.recipe.singles
+        ):
+            return Failure("it cannot take sample weights", "skipped")
+        if entry.threshold is not None and entry.recipe.kind == "label":
+            return Failure("a threshold needs scores, and it gives only labels", "skipped")
+        return None
+
+    def evaluation(self, entry: Entry, folds: tuple[Fold, ...], session: Session) -> Evaluation:
+        """Derive a row from the records that there are. Nothing is fitted on the table."""
+        recipe = entry.recipe
+        blank = Evaluation(entry, recipe.id, recipe.name, folds)
+        records = [
+            [self.runner.record(single, fold) for single in recipe.singles] for fold in folds
+        ]
+        if not all(map(all, records)):
+            return blank.failed(session.failure(recipe) or INTERRUPTED)
+
+        def derive() -> Evaluation:
+            found = replace(
+                blank,
+                predictions=self.predictions(recipe, folds),
+                seconds=tuple(sum(r.seconds for r in fold if r) for fold in records),
+                warnings=tuple(
+                    dict.fromkeys(w for fold in records for r in fold if r for w in r.warnings)
+                ),
+            )
+            return with_threshold(self.task, found)
+
+        derived, _ = attempt(derive)
+        return blank.failed(derived) if isinstance(derived, Failure) else derived
+
+    def evaluate(self, entry: Entry, folds: tuple[Fold, ...], session: Session) -> Evaluation:
+        """Cross-validate one entry, raising if it gives no scores."""
+        if obstacle := self.obstacle(entry):
+            raise InputError(f"{entry.recipe.name} cannot run here: {obstacle.reason}.")
+        self.run([entry], folds, session)
+        evaluation = self.evaluation(entry, folds, session)
+        if not evaluation.ok:
+            raise RunError(f"{evaluation.name} {evaluation.status}")
+        return evaluation
+
+    def on_training_rows(
+        self, entry: Entry, folds: tuple[Fold, ...], session: Session
+    ) -> Evaluation:
+        """Score each fold's model on the rows that it learned from."""
+        if isinstance(entry.recipe, Combined) or isinstance(entry.threshold, Goal):
+            raise InputError(
+                "return_train_score needs one estimator, at a fixed threshold or none."
+            )
+        return self.evaluate(entry, tuple(Fold(fold.train, fold.train) for fold in folds), session)
+
+    def run(self, entries: Sequence[Entry], folds: tuple[Fold, ...], session: Session) -> None:
+        recipes = [entry.recipe for entry in entries]
+        self.runner.run(session, recipes, folds)
+        if folds[0] is self.task.split:  # A combiner still learns from the training rows' folds.
+            self.runner.run(
+                session, [r for r in recipes if isinstance(r, Combined)], self.task.folds
+            )
+
+    def predictions(self, recipe: Recipe, folds: tuple[Fold, ...]) -> tuple[Prediction, ...]:
+        if isinstance(recipe, Single):
+            records = (self.runner.record(recipe, fold) for fold in folds)
+            return tuple(record.prediction for record in records if record and record.prediction)
+        members = [self.predictions(member, folds) for member in recipe.members]
+        if len(folds) > 1:
+            return combined_predictions(self.task, recipe, folds, members)
+        return (self.combiner(recipe, self.task.folds).combine([each[0] for each in members]),)
+
+    def combiner(self, recipe: Combined, folds: tuple[Fold, ...]) -> FittedCombiner:
+        """The combiner of the final model, which learns from every fold."""
+        members = [Prediction.join(self.predictions(member, folds)) for member in recipe.members]
+        return fit_combiner(self.task, recipe, scored_rows(folds), members)
+
+    def fit_ahead(self, evaluations: Sequence[Evaluation], session: Session) -> None:
+        """Fit several models side by side, so that `model` finds them ready."""
+        session.lift_budget()
+        rows = self.task.split.train
+        singles = [each.recipe for each in evaluations if isinstance(each.recipe, Single)]
+        self.runner.run(session, singles, [Fold(rows, rows[:0])])
+
+    def model(self, evaluation: Evaluation, session: Session, *, final: bool = False) -> Model:
+        """Fit on the training rows, or with `final` on every row."""
+        task, recipe = self.task, evaluation.recipe
+        rows = np.append(task.split.train, task.split.valid) if final else task.split.train
+        folds = task.folds if self.on_holdout(evaluation) else evaluation.folds
+        session.lift_budget()
+        fitted = self._fitted(recipe, rows, folds, session)
+        origin = replace(self.origin(evaluation), split=None if final else task.split_key)
+        design = Design(recipe, task.schema, task.target, self.options, task.settings.average)
+        return Model.of(design, fitted, evaluation.threshold, origin)
+
+    def origin(self, evaluation: Evaluation) -> Origin:
+        shown = self.shown_metrics()
+        means = zip(shown, self.scorer.means(evaluation, *shown), strict=True)
+        scores = {metric.name: float(mean) for metric, mean in means if not np.isnan(mean)}
+        return Origin(self.task.split_key, evaluation.key, scores)
+
+    def _fitted(
+        self, recipe: Recipe, rows: Rows, folds: tuple[Fold, ...], session: Session
+    ) -> Fitted:
+        if isinstance(recipe, Combined):
+            combiner, members = self.combiner(recipe, folds), list(recipe.members)
+            if isinstance(combiner, Blend):  # Members without weight need no fit.
+                members = [members[index] for index in np.flatnonzero(combiner.weights)]
+                combiner = Blend(combiner.weights[combiner.weights > 0])
+            self.runner.run(session, members, [Fold(rows, rows[:0])])
+            return FittedCombined(
+                [self._fitted(m, rows, folds, session) for m in members], combiner
+            )
+        self.runner.run(session, [recipe], [Fold(rows, rows[:0])])
+        fitted = self.runner.fitted(recipe, rows)
+        if fitted is None:
+            raise RunError(
+                f"{recipe.name} could not be fitted on all rows: {session.failure(recipe)}"
+            )
+        return fitted
+
+    def holdout_rows(self, model: Model) -> pd.DataFrame:
+        """The holdout, unless the model may have learned from it. Each use is counted."""
+        if model.origin_.split != self.task.split_key:
+            raise InputError(
+                "This model was finalized or fitted on other rows than this experiment's training "
+                "rows, so it may have seen the holdout and its scores there would mean nothing. "
+                "Use the model from before finalize_model, or pass new rows as data."
+            )
+        self.history.holdout_uses += 1
+        return self.task.input_rows(self.task.split.valid)
+
+    def seen_notes(self, model: Model, rows: pd.DataFrame) -> list[str]:
+        """Say so if a model is being scored on rows of this table that it learned from."""
+        task = self.task
+        if model.design.schema != task.schema:
+            return []
+        fitted_on = (
+            task.features if model.origin_.split is None else task.features.take(task.split.train)
+        )
+        hashes = [
+            pd.util.hash_pandas_object(f, index=False) for f in (model.features(rows), fitted_on)
+        ]
+        seen = int(hashes[0].isin(hashes[1]).sum())
+        note = f"{seen:,} of these rows equal rows that the model was fitted on, which flatters its scores."
+        return [note] if seen else []
+
+
+def _size(task: Task) -> Size:
+    classes = len(task.target.classes)
+    width = encoded_width(task.features, task.schema, task.settings, classes)
+    if width > MAX_ENCODED_WIDTH or width * len(task.y) > _MOST_ENCODED_CELLS:
+        raise InputError(
+            f"Encoding would give {width:,} columns for {len(task.y):,} rows; the limits are "
+            f"{MAX_ENCODED_WIDTH:,} columns and {_MOST_ENCODED_CELLS:,} cells. Lower "
+            "max_encoding_ohe, or leave text and many-valued columns out with ignore_features."
+        )
+    return Size(len(task.split.train), width, classes)

@@ -1,0 +1,167 @@
+"""Search a model's parameters with Optuna, racing each batch of settings against the best."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import optuna
+from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
+from optuna.trial import TrialState
+
+from automl.errors import InputError
+from automl.evaluation.session import Session
+from automl.metrics.registry import Metric
+from automl.modeling.catalog import Range
+from automl.modeling.estimators import full_names
+from automl.modeling.recipe import Single
+from automl.selection.evaluation import Entry, Evaluation
+from automl.selection.racing import Race
+from automl.selection.study import Study
+from automl.settings.options import MAPPING, as_list
+
+# Fixed, not the worker count, so that a seed gives the same trials on any machine.
+_BATCH = 5
+_RISK, _MARGIN = 0.2, 0.0005
+_SET_BY_EARLY_STOPPING = ("n_estimators", "learning_rate")
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    """`best` is None if no setting finished. `failures` says why settings failed."""
+
+    best: Evaluation | None
+    tuner: optuna.Study
+    failures: list[str]
+
+    def notes(self, base: Evaluation, returned: Evaluation) -> list[str]:
+        notes = [
+            f"{len(self.failures)} setting(s) failed. The first: {why}" for why in self.failures[:1]
+        ]
+        tried = f"Tried {len(self.tuner.trials)} settings."
+        if returned is base:
+            return [
+                *notes,
+                f"{tried} None beat the model given, which is returned with its scores.",
+            ]
+        return [*notes, f"{tried} The best is picked on these same folds, so its scores run high."]
+
+
+def search_space(study: Study, entry: Entry, grid: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Each parameter's distribution or list of values, checked before anything is fitted."""
+    recipe = entry.recipe
+    if not isinstance(recipe, Single):
+        raise InputError(f"{recipe.name} has no parameters of its own. Tune its members first.")
+    if grid is None:
+        spec = study.registry.spec_of(recipe)
+        fixed = _SET_BY_EARLY_STOPPING if recipe.stops_early else ()
+        grid = {k: v for k, v in (spec.space if spec else {}).items() if k not in fixed}
+    MAPPING.check("custom_grid", grid)
+    space = {name: _dimension(values) for name, values in grid.items()}
+    if not space or [] in space.values():
+        raise InputError(
+            f"There is nothing to try for {recipe.name}. "
+            "Pass custom_grid, as in {'max_depth': [2, 4, 8]}."
+        )
+    full_names(recipe.estimator, space)
+    return space
+
+
+def _dimension(values: Any) -> BaseDistribution | list[Any]:
+    if isinstance(values, Range):
+        whole = isinstance(values.low, int) and isinstance(values.high, int)
+        if whole:
+            return IntDistribution(int(values.low), int(values.high), log=values.log)
+        return FloatDistribution(values.low, values.high, log=values.log)
+    if isinstance(values, BaseDistribution):
+        return values
+    if hasattr(values, "rvs"):
+        raise InputError("custom_grid takes lists or optuna.distributions, not SciPy's.")
+    return [getattr(value, "item", lambda v=value: v)() for value in as_list(values)]
+
+
+def tune(
+    study: Study,
+    session: Session,
+    base: Evaluation,
+    metric: Metric,
+    space: dict[str, Any],
+    trials: float,
+    *,
+    must_beat_base: bool,
+) -> Tuned:
+    """Try up to `trials` settings, or as many as the session's deadline allows."""
+    recipe, scorer = base.recipe, study.scorer
+    assert isinstance(recipe, Single)
+    renamed = replace(recipe, id=f"{recipe.id}_tuned", name=f"{recipe.name} (tuned)")
+    finished: list[Evaluation] = []
+    failures: list[str] = []
+
+    def best_of(rows: list[Evaluation]) -> Evaluation | None:
+        return max(rows, key=lambda row: scorer.merit(row, metric), default=None)
+
+    with _quiet_optuna():
+        sampler = optuna.samplers.TPESampler(
+            n_startup_trials=_BATCH, seed=study.options.session_id, constant_liar=True
+        )
+        direction = "maximize" if metric.greater_is_better else "minimize"
+        tuner = optuna.create_study(direction=direction, sampler=sampler, study_name=renamed.id)
+        asked = _ask(tuner, space, trials)
+        while session.seconds_left() > 0 and (batch := list(itertools.islice(asked, _BATCH))):
+            entries = [replace(base.entry, recipe=renamed.with_params(p)) for _, p in batch]
+            rival = best_of([base, *finished] if must_beat_base else finished)
+            race = Race(study, session, base.folds, metric, risk=_RISK, margin=_MARGIN)
+            race.run([*([rival.entry] if rival else []), *entries])
+            for (trial, params), entry in zip(batch, entries, strict=True):
+                row = race.out.get(entry) or study.evaluation(entry, base.folds, session)
+                score = scorer.mean(row, metric)
+                if math.isnan(score):
+                    tuner.tell(trial, state=TrialState.FAIL)
+                    if row.stopped is None or row.stopped.state == "failed":
+                        failures.append(f"{params}: {scorer.reason(row, metric) or row.status}")
+                elif row.ok:
+                    tuner.tell(trial, score)
+                    finished.append(row)
+                else:
+                    trial.report(score, len(row.folds))
+                    tuner.tell(trial, state=TrialState.PRUNED)
+    study.history.searched = True
+    return Tuned(best_of(finished), tuner, failures)
+
+
+def _ask(
+    tuner: optuna.Study, space: dict[str, Any], trials: float
+) -> Iterator[tuple[optuna.Trial, dict[str, Any]]]:
+    """Trials with their parameters. A grid that fits in the count is tried whole, once."""
+    # Optuna stores only plain values, so others go by their text.
+    choices = {
+        name: {v if isinstance(v, str | int | float | None) else repr(v): v for v in values}
+        for name, values in space.items()
+        if isinstance(values, list)
+    }
+    if len(choices) == len(space) and (size := math.prod(map(len, choices.values()))) <= min(
+        trials, 1000
+    ):
+        trials = size
+        for combination in itertools.product(*choices.values()):
+            tuner.enqueue_trial(dict(zip(choices, combination, strict=True)))
+    categorical = optuna.distributions.CategoricalDistribution
+    distributions = space | {name: categorical(list(values)) for name, values in choices.items()}
+    while len(tuner.get_trials(deepcopy=False, states=_ASKED)) < trials:
+        trial = tuner.ask(distributions)
+        yield trial, {k: choices[k][v] if k in choices else v for k, v in trial.params.items()}
+
+
+_ASKED = tuple(state for state in TrialState if state != TrialState.WAITING)
+
+
+@contextlib.contextmanager
+def _quiet_optuna() -> Iterator[None]:
+    level = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(level)

@@ -1,0 +1,132 @@
+"""What a leaderboard allows one to conclude, in numbers and in plain words."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from automl.data.task import Task
+from automl.errors import listed
+from automl.metrics.outcome import Prediction
+from automl.metrics.registry import Metric
+from automl.modeling.recipe import Single
+from automl.selection.evaluation import Entry, Evaluation
+from automl.selection.scoring import Scorer
+from automl.selection.uncertainty import ALPHA, expected_score, is_better
+
+_IMBALANCED_SHARE = 0.75
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Models are named by their leaderboard ids.
+
+    `expected_score` is `score` corrected for the winner's having been picked, and `interval` is
+    its 95% interval. `partial` says that racing or tuning made choices that it cannot see.
+    """
+
+    winner: str
+    metric: str
+    score: float
+    tied: list[str]
+    quickest: str
+    beats_dummy: bool
+    dummy_score: float
+    expected_score: float
+    interval: tuple[float, float]
+    partial: bool
+    lines: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines)
+
+
+def judge(
+    task: Task, scorer: Scorer, finished: Sequence[Evaluation], metric: Metric, partial: bool
+) -> Verdict:
+    """`finished` holds the models that ran every fold, best first."""
+    leader = finished[0]
+    # Bonferroni: the truly best model may lose by chance to any of the others.
+    risk = ALPHA / max(len(finished) - 1, 1)
+    tied = [leader, *(e for e in finished[1:] if not is_better(scorer, leader, e, metric, risk))]
+    quickest = min(tied, key=lambda each: sum(each.seconds))
+    dummy = _baseline(task, leader)
+    score, dummy_score = scorer.mean(leader, metric), scorer.mean(dummy, metric)
+    beats_dummy = math.isnan(dummy_score) or is_better(scorer, leader, dummy, metric, risk)
+    expected, interval = expected_score(scorer, finished, metric)
+    lines = [_winner_line(leader, metric, score, expected, interval, len(finished), partial)]
+    if len(tied) > 1:
+        others = listed([each.id for each in tied[1:]], 15).replace("'", "")
+        lines.append(
+            f"Too close to call against {others}. The quickest of the tied is {quickest.id}."
+        )
+    elif len(finished) > 1:
+        lines.append("It is clearly ahead of every other model that finished.")
+    if not beats_dummy:
+        lines.append(_dummy_line(task, metric, dummy_score))
+    return Verdict(
+        winner=leader.id,
+        metric=metric.name,
+        score=score,
+        tied=[each.id for each in tied],
+        quickest=quickest.id,
+        beats_dummy=beats_dummy,
+        dummy_score=dummy_score,
+        expected_score=expected,
+        interval=interval,
+        partial=partial,
+        lines=tuple(lines),
+    )
+
+
+def _baseline(task: Task, like: Evaluation) -> Evaluation:
+    """The dummy's predictions, which need no fit and so exist even if it was not asked for."""
+    predictions = []
+    for fold in like.folds:
+        sizes = np.bincount(
+            task.y[fold.train], task.weights_of(fold.train), len(task.target.classes)
+        )
+        scores = np.tile(sizes / sizes.sum(), (len(fold.valid), 1))
+        predictions.append(Prediction(scores.argmax(1), scores, "probability"))
+    entry = Entry(Single("dummy", "Dummy", None, "codes"))
+    return Evaluation(entry, "dummy", "Dummy", like.folds, tuple(predictions))
+
+
+def _winner_line(
+    leader: Evaluation,
+    metric: Metric,
+    score: float,
+    expected: float,
+    interval: tuple[float, float],
+    candidates: int,
+    partial: bool,
+) -> str:
+    line = f"{leader.name} {'leads with' if candidates > 1 else 'has'} {metric.name} {score:.4f}."
+    if math.isnan(expected):
+        return line
+    line += (
+        f" On new rows expect {expected:.3f} (95% interval {interval[0]:.3f} to {interval[1]:.3f})"
+    )
+    if partial:
+        return f"{line}; after racing or tuning, the correction for its being picked is partial."
+    return (
+        f"{line}, allowing for its being the best of {candidates}."
+        if candidates > 1
+        else f"{line}."
+    )
+
+
+def _dummy_line(task: Task, metric: Metric, dummy_score: float) -> str:
+    line = (
+        f"Nothing clearly beats the dummy, which ignores the columns and has {metric.name} "
+        f"{dummy_score:.4f}."
+    )
+    share = np.bincount(task.y[task.split.train]).max() / len(task.split.train)
+    if share < _IMBALANCED_SHARE or metric.id != "acc":
+        return line
+    threshold = "" if task.target.positive is None else " with tune_threshold=True"
+    return (
+        f"{line} One class holds {share:.0%} of the rows, so rank by sort='Macro F1'{threshold}, "
+        "or by 'PR AUC'."
+    )

@@ -1,0 +1,145 @@
+"""How an option is declared and checked."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+from automl.errors import InputError, listed, unknown
+
+
+@dataclass(frozen=True)
+class Accepts:
+    """The values that an option takes, and how to read one from the command line."""
+
+    description: str
+    test: Callable[[Any], bool]
+    parse: Callable[[str], Any] | None = None
+
+    def __or__(self, other: "Accepts") -> "Accepts":
+        return Accepts(
+            f"{self.description}, or {other.description}",
+            lambda value: self.test(value) or other.test(value),
+            self.parse or other.parse,
+        )
+
+    def check(self, name: str, value: Any) -> None:
+        if not self.test(value):
+            shown = repr(value) if len(repr(value)) < 80 else f"a {type(value).__name__}"
+            raise InputError(f"{name} must be {self.description}; got {shown}.")
+
+
+def literal(text: str) -> Any:
+    """A command-line word as the boolean or number that it spells, else as it is."""
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    for convert in (int, float):
+        try:
+            return convert(text)
+        except ValueError:
+            continue
+    return text
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def whole(least: int, most: float = math.inf) -> Accepts:
+    return Accepts(
+        f"a whole number from {least}" + (f" to {most}" if most < math.inf else " up"),
+        lambda value: is_number(value) and isinstance(value, Integral) and least <= value <= most,  # type: ignore[operator]
+        literal,
+    )
+
+
+def one_of(*choices: str) -> Accepts:
+    return Accepts(
+        f"one of {listed(choices)}", lambda value: isinstance(value, str) and value in choices, str
+    )
+
+
+def having(method: str, description: str) -> Accepts:
+    """Any object with this method. Text is left out, as it has a `split` of its own."""
+    return Accepts(
+        description, lambda value: hasattr(value, method) and not isinstance(value, str | type)
+    )
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str | Mapping)
+
+
+FLAG = Accepts("True or False", lambda value: isinstance(value, bool))
+TEXT = Accepts("text", lambda value: isinstance(value, str), str)
+NUMBER = Accepts("a number", is_number, literal)
+POSITIVE = Accepts("a number above 0", lambda value: is_number(value) and value > 0, literal)
+SHARE = Accepts(
+    "a number between 0 and 1", lambda value: is_number(value) and 0 < value < 1, literal
+)
+PROBABILITY = Accepts(
+    "a number from 0 to 1", lambda value: is_number(value) and 0 <= value <= 1, literal
+)
+NAME = Accepts("a column name", lambda value: isinstance(value, str | Integral), str)
+VALUES = Accepts("one value per row", _is_collection)
+LIST = Accepts(
+    "a list",
+    lambda value: isinstance(value, str) or _is_collection(value),
+    lambda text: [part.strip() for part in text.split(",")],
+)
+MAPPING = Accepts("a dict", lambda value: isinstance(value, Mapping))
+SPLITTER = having("split", "a scikit-learn splitter")
+ANYTHING = Accepts("anything", lambda value: True, str)
+
+
+def as_list(value: Any) -> list[Any]:
+    """A list option's items: None is none, and a lone item needs no brackets."""
+    if value is None:
+        return []
+    return list(value) if _is_collection(value) and not hasattr(value, "fit") else [value]
+
+
+def option(default: Any, accepts: Accepts, meaning: str, *, needs: str | None = None) -> Any:
+    """Declare an option. `needs` names the switch without which it would have no effect."""
+    return field(default=default, metadata={"accepts": accepts, "help": meaning, "needs": needs})
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """A set of options that checks itself when it is made."""
+
+    # PyCaret options that we lack, each with what to do in its place.
+    INSTEAD: ClassVar[Mapping[str, str]] = {}
+
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            value, needs = getattr(self, declared.name), declared.metadata["needs"]
+            if value is None and declared.default is None:
+                continue
+            declared.metadata["accepts"].check(declared.name, value)
+            if needs and not getattr(self, needs) and value != declared.default:
+                raise InputError(
+                    f"{declared.name} has no effect without {needs}=True. "
+                    f"Add that, or leave {declared.name} out."
+                )
+
+    @classmethod
+    def of(cls, *args: Any, **values: Any) -> Self:
+        """Build the options, refusing a name that is not one of them."""
+        refuse_unknown(values, [declared.name for declared in fields(cls)], cls.INSTEAD)
+        return cls(*args, **values)
+
+    def values(self) -> dict[str, Any]:
+        return {declared.name: getattr(self, declared.name) for declared in fields(self)}
+
+
+def refuse_unknown(
+    given: Collection[str], known: Collection[str], instead: Mapping[str, str]
+) -> None:
+    for name in given:
+        if name in known:
+            continue
+        if name in instead:
+            raise InputError(f"PyCaret's option {name!r} is not offered here. {instead[name]}")
+        raise unknown("option", name, known)
