@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -21,7 +22,8 @@ from automl.errors import InputError
 _SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar"}
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _HEAD_CHARACTERS = 2**18
-_BLOCK_CHARACTERS = 2**22
+_BLOCK_CHARACTERS = 2**23
+_BYTES_PER_THREAD = 2**20
 _LEAST_BLOCK_ROWS = 200
 
 
@@ -120,7 +122,7 @@ def _fit(rows: list[list[str]], expect: Collection[str]) -> tuple[int, int]:
 def read_blocks(dialect: Dialect) -> Iterator[tuple[pa.Table, int]]:
     """The data in blocks of text cells, each with the number of empty rows left out of it."""
     name = dialect.path.name
-    size = min(max(_BLOCK_CHARACTERS, 10 * _LEAST_BLOCK_ROWS * len(dialect.names)), 2**26)
+    size = max(_BLOCK_CHARACTERS, _characters_for_rows(dialect))
     with textfile.open_text(dialect.path, dialect.encoding) as file:
         for _ in range(dialect.lines_before_data):
             file.readline()
@@ -136,6 +138,11 @@ def read_blocks(dialect: Dialect) -> Iterator[tuple[pa.Table, int]]:
             yield block, rows - block.num_rows
 
 
+def _characters_for_rows(dialect: Dialect) -> int:
+    """Every block has a cost per column, so a wide table needs larger blocks."""
+    return min(10 * _LEAST_BLOCK_ROWS * len(dialect.names), 2**26)
+
+
 def _read_regular(text: str, dialect: Dialect) -> pa.Table | None:
     """Read, at full speed, a block in which every line is one whole row; else return None."""
     if '"' in text:
@@ -143,23 +150,31 @@ def _read_regular(text: str, dialect: Dialect) -> pa.Table | None:
         if last_line.count('"') % 2 or _has_padded_quotes(text, dialect.sep):
             return None
     data = text.encode()
+    share = max(_BYTES_PER_THREAD, _characters_for_rows(dialect))
     try:
         block = pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
-                column_names=dialect.names, use_threads=False, block_size=len(data) + 1
+                column_names=dialect.names, use_threads=len(data) > share, block_size=share
             ),
-            pyarrow.csv.ParseOptions(delimiter=dialect.sep, ignore_empty_lines=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.sep, ignore_empty_lines=False, newlines_in_values='"' in text
+            ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(dialect.names, pa.string()), check_utf8=False
             ),
         )
     except pa.ArrowInvalid:
         return None
-    lines = data.count(b"\n") + (not data.endswith((b"\n", b"\r")))
+    return block if block.num_rows == _count_lines(data) else None
+
+
+def _count_lines(data: bytes) -> int:
+    codes = np.frombuffer(data, np.uint8)
+    ends = codes == ord("\n")
     if b"\r" in data:
-        lines += data.count(b"\r") - data.count(b"\r\n")
-    return block if block.num_rows == lines else None
+        ends[:-1] |= (codes[:-1] == ord("\r")) & ~ends[1:]
+    return int(np.count_nonzero(ends[:-1])) + 1
 
 
 def _has_padded_quotes(text: str, sep: str) -> bool:

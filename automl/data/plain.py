@@ -1,6 +1,8 @@
 """Give a text file's column its type, when the spelling leaves no doubt."""
 
 import re
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ import pyarrow.compute as pc
 from automl.data.cells import GAPS
 
 _PEEK = 16
+_ROWS_WORTH_THREADS = 50_000
 _START = re.compile(r"[-+]?(?:[0-9]*\.?[0-9]+\.?(?:e[-+]?[0-9]+)?|inf)", re.IGNORECASE)
 # 1.200 may be a thousand and two hundred; a column of nothing else stays text.
 _MAY_BE_GROUPED = r"^[-+]?([1-9][0-9]{0,2}\.[0-9]{3}|[0-9]+)$"
@@ -18,7 +21,20 @@ _BOOLEANS = frozenset({"true", "false"})
 _LARGEST_EXACT = 2**53
 
 
-def typed_column(cells: pa.ChunkedArray) -> Any:
+def typed_columns(cells: dict[str, pa.ChunkedArray], as_text: Collection[str]) -> dict[str, Any]:
+    """Type every column, emptying `cells` on the way so that the text is freed."""
+
+    def typed(name: str) -> Any:
+        return (_text_column if name in as_text else _typed_column)(cells.pop(name))
+
+    names = list(cells)
+    if len(cells[names[0]]) < _ROWS_WORTH_THREADS:
+        return {name: typed(name) for name in names}
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return dict(zip(names, pool.map(typed, names), strict=True))
+
+
+def _typed_column(cells: pa.ChunkedArray) -> Any:
     """A column of text as numbers or booleans if it plainly is, or else as stripped text."""
     first = [cell.strip() for cell in cells.slice(0, _PEEK).to_pylist()]
     present = [cell for cell in first if cell not in GAPS]
@@ -31,10 +47,10 @@ def typed_column(cells: pa.ChunkedArray) -> Any:
         if set(pc.unique(words).to_pylist()) <= {*_BOOLEANS, None}:
             truths = pc.equal(words, "true")
             return pd.array(truths.to_numpy(), dtype="boolean" if truths.null_count else bool)
-    return text_column(cells)
+    return _text_column(cells)
 
 
-def text_column(cells: pa.ChunkedArray) -> Any:
+def _text_column(cells: pa.ChunkedArray) -> Any:
     """A column as stripped text, in which only an empty cell is missing."""
     cells = _stripped(cells)
     lengths = pc.binary_length(cells)
@@ -57,12 +73,16 @@ def _with_nulls(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _cast(cells: pa.ChunkedArray, kind: pa.DataType) -> Any:
     """The cells as a writable array, or None if one is not of that kind."""
+    exact = kind == pa.int64() and not cells.null_count
+    numbers, start = np.empty(len(cells), np.int64 if exact else np.float64), 0
     try:
         # One small chunk at a time, since a failing cast still visits every cell.
-        parts = [chunk.cast(kind).to_numpy(zero_copy_only=False) for chunk in cells.chunks]
+        for chunk in cells.chunks:
+            numbers[start : start + len(chunk)] = chunk.cast(kind).to_numpy(zero_copy_only=False)
+            start += len(chunk)
     except pa.ArrowInvalid:
         return None
-    return np.concatenate(parts)
+    return numbers
 
 
 def _numbers(cells: pa.ChunkedArray, first: list[str]) -> Any:
@@ -77,7 +97,7 @@ def _numbers(cells: pa.ChunkedArray, first: list[str]) -> Any:
     if numbers is None:
         return None
     if whole:
-        inexact = cells.null_count and (np.abs(numbers) > _LARGEST_EXACT).any()
+        inexact = cells.null_count and (np.abs(numbers) >= _LARGEST_EXACT).any()
         return None if inexact or _has_leading_zero(cells) else numbers
     if any("." in cell and not re.match(_MAY_BE_GROUPED, cell) for cell in first):
         return numbers

@@ -175,12 +175,9 @@ def _read_delimited(
     blocks.clear()
     if total := layout.total_note([column[-1].as_py() for column in cells], expect, dialect.names):
         cells, notes = [column[:-1] for column in cells], notes + total
-    # Each column's text is freed as soon as it has a type.
-    cells.reverse()
-    columns = {
-        name: (plain.text_column if name in as_text else plain.typed_column)(cells.pop())
-        for name in dialect.names
-    }
+    waiting = dict(zip(dialect.names, cells, strict=True))
+    del cells
+    columns = plain.typed_columns(waiting, as_text)
     # pandas is slow with very many separate arrays, so a wide table's are copied together.
     frame = layout.without_blank_columns(pd.DataFrame(columns, copy=len(columns) > 90))
     return Table(frame, dialect.path, dialect.how, tuple(notes), dialect.sep)

@@ -86,7 +86,7 @@ def test_overrides_and_the_summary(write):
 
 @pytest.mark.parametrize(("word", "encoding"), [("東京", "cp932"), ("Köln", "cp1252")])
 def test_an_encoding_that_shows_late(write, word, encoding):
-    path = write(("a,y\n" + "plain,1\n" * 40_000 + f"{word},0\n").encode(encoding))
+    path = write(("a,y\n" + "plain,1\n" * 150_000 + f"{word},0\n").encode(encoding))
     assert read_table(path).frame["a"].iloc[-1] == word
 
 
@@ -170,6 +170,7 @@ def test_any_cells_survive_any_block_boundary(tmp_path_factory, cells, block, en
     frame.to_csv(path, index=False, lineterminator=end)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "_BLOCK_CHARACTERS", block)
+        patch.setattr(delimited, "_BYTES_PER_THREAD", 12)
         patch.setattr(delimited, "_LEAST_BLOCK_ROWS", 0)
         chunks = list(read_chunks(path, encoding="utf-8", expect=["a"], rows=5))
     pd.testing.assert_frame_equal(pd.concat(chunk.frame for chunk in chunks), frame)
