@@ -39,15 +39,19 @@ class Failure:
         return f"{self.state}: {self.reason}"
 
 
+def guarded(work: Callable[[], _Result]) -> _Result | Failure:
+    """Run code that is not ours, and give its result or its failure."""
+    try:
+        return work()
+    except Exception as error:  # noqa: BLE001 - any failure of theirs becomes a record
+        return Failure(_one_line(error))
+
+
 def attempt(work: Callable[[], _Result]) -> tuple[_Result | Failure, tuple[str, ...]]:
-    """Run code that is not ours. Gives its result or its failure, and the warnings it raised."""
-    result: _Result | Failure
+    """As `guarded`, and also give the warnings raised. Catching them is not safe in threads."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        try:
-            result = work()
-        except Exception as error:  # noqa: BLE001 - any failure of theirs becomes a record
-            result = Failure(_one_line(error))
+        result = guarded(work)
     return result, tuple(dict.fromkeys(_one_line(warning.message) for warning in caught))
 
 

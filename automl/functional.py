@@ -74,3 +74,15 @@ auto_model = _on_current(_Experiment.auto_model)
 optimize_threshold = _on_current(_Experiment.optimize_threshold)
 predict_model = _on_current(_Experiment.predict_model)
 finalize_model = _on_current(_Experiment.finalize_model)
+
+plot_model = _on_current(_Experiment.plot_model)
+evaluate_model = _on_current(_Experiment.evaluate_model)
+interpret_model = _on_current(_Experiment.interpret_model)
+
+save_model = _on_current(_Experiment.save_model)
+load_model = _on_current(_Experiment.load_model)
+read_manifest = _on_current(_Experiment.read_manifest)
+save_report = _on_current(_Experiment.save_report)
+
+score_counts = _on_current(_Experiment.score_counts)
+explain_metrics = _on_current(_Experiment.explain_metrics)

@@ -35,7 +35,7 @@ def make_table():
         colour = rng.choice(["red", "green", "blue"], rows)
         signal = 1.5 * a - b + (colour == "red") + rng.normal(size=rows)
         cuts = [1 - share] if share else np.arange(1, len(classes)) / len(classes)
-        y = np.array(classes)[np.searchsorted(np.quantile(signal, cuts), signal)]
+        y = np.array(list(classes))[np.searchsorted(np.quantile(signal, cuts), signal)]
         return pd.DataFrame({"a": a.round(3), "b": (100 * b).round(1), "colour": colour, "y": y})
 
     return make

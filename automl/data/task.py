@@ -15,6 +15,7 @@ from automl.data.columns import Schema, infer_schema, parse_column
 from automl.data.datasets import dataset_names, get_data
 from automl.data.reading import Table, read_table
 from automl.data.split import Fold, Rows, Splitter, digest
+from automl.data.table import clean_name
 from automl.data.target import Target, read_target
 from automl.errors import InputError, listed, unknown
 from automl.settings import Setup
@@ -121,10 +122,10 @@ def _read(settings: Setup, source: Any, **hints: Any) -> Table:
 
 
 def _column(table: Table, option: str, name: Any) -> str:
-    name = str(name).strip()
-    if name not in table.frame.columns:
-        raise unknown(f"{option} column", name, table.frame.columns)
-    return name
+    cleaned = clean_name(name)
+    if cleaned not in table.frame.columns:
+        raise unknown(f"{option} column", cleaned, table.frame.columns)
+    return cleaned
 
 
 def _with_target(settings: Setup) -> tuple[Table, str]:
@@ -132,14 +133,15 @@ def _with_target(settings: Setup) -> tuple[Table, str]:
     if settings.data is None:
         raise InputError("setup needs data: a DataFrame, a file, or the name of a get_data table.")
     wanted = -1 if settings.target is None else settings.target
-    named = [wanted.strip()] if isinstance(wanted, str) else []
+    named = [clean_name(wanted)] if isinstance(wanted, str) else []
     as_text = [str(name) for name in as_list(settings.categorical_features)]
+    as_text += named if settings.na_is_class else []
     table = _read(settings, settings.data, expect=named, as_text=as_text)
     columns = table.frame.columns
     if isinstance(wanted, Integral) and str(wanted) not in columns:
         if not -len(columns) <= int(wanted) < len(columns):
             raise InputError(f"target={wanted} is past the table's {len(columns)} columns.")
-        return table, columns[wanted]
+        return table, str(columns[wanted])
     if isinstance(wanted, str | Integral):
         return table, _column(table, "target", wanted)
     name = str(getattr(wanted, "name", None) or "target")
@@ -224,11 +226,11 @@ def _refuse_unseen_classes(target: Target, y_train: Rows) -> None:
 
 def _schema(settings: Setup, table: Table, target: str, train: Rows) -> Schema:
     def names(option: Any) -> list[str]:
-        return [str(name).strip() for name in as_list(option)]
+        return [clean_name(name) for name in as_list(option)]
 
     keep = names(settings.keep_features)
     roles = [settings.fold_groups, settings.sample_weight, settings.time_column]
-    reserved = {str(name).strip() for name in roles if isinstance(name, str | Integral)}
+    reserved = {clean_name(name) for name in roles if isinstance(name, str | Integral)}
     reserved = reserved - set(keep) | {target}
     schema = infer_schema(
         table,
@@ -257,6 +259,7 @@ def _with_test_data(task: Task) -> Task:
     """Append the given holdout, read by the rules that the training table settled."""
     settings, schema, name = task.settings, task.schema, task.target.name
     worded = [column.name for column in schema.used if column.kind in ("category", "text")]
+    worded += [name] if settings.na_is_class else []
     test = _read(settings, settings.test_data, expect=[name], as_text=worded)
     y = task.target.encode(test.frame[_column(test, "test_data target", name)])
     notes = [f"test_data: {note}" for note in test.notes]

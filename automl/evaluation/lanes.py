@@ -1,11 +1,15 @@
 """Where jobs run: a lane takes one job at a time, on this machine or on a Dask cluster."""
 
 import contextlib
+import pickle
 import uuid
+import warnings
 from collections.abc import Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, InvalidStateError, ThreadPoolExecutor
 from functools import cached_property
 from typing import Any, Protocol
+
+import cloudpickle
 
 from automl.errors import Failure, InputError, require
 from automl.evaluation.jobs import Dataset, Job, Record
@@ -51,8 +55,6 @@ def _run_on_dask_worker(
     dataset: Dataset, job: list[bytes], limit: Limit, ticket: str
 ) -> Record | Failure:
     """The fit gets a process of its own here too, so that it can crash or be stopped alone."""
-    import pickle
-
     with POOL.borrow(1) as (worker,):
         worker.ready()
         _BUSY[ticket] = worker
@@ -68,8 +70,6 @@ def _stop_on_dask_worker(ticket: str, why: Failure) -> None:
 
 
 def _held(dataset: bytes) -> Dataset:
-    import pickle
-
     held: Dataset = pickle.loads(dataset)
     return held
 
@@ -100,9 +100,6 @@ class Cluster:
     @cached_property
     def _sent(self) -> Any:
         """Sent as a task and not scattered, so that the scheduler can replace a lost copy."""
-        import pickle
-        import warnings
-
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # "Large graph".
             packed = pickle.dumps(self._dataset, protocol=5)
             return self._client.submit(_held, packed, key=f"automl-data-{self._dataset.key}")
@@ -117,8 +114,6 @@ class Cluster:
         yield self
 
     def submit(self, lane: int, job: Job, limit: Limit) -> "Future[Record | Failure]":
-        import cloudpickle
-
         ticket = f"automl-{job.recipe.id}-{uuid.uuid4().hex}"
         remote = self._client.submit(
             _run_on_dask_worker, self._sent, [cloudpickle.dumps(job)], limit, ticket, key=ticket
@@ -147,7 +142,5 @@ def _result_of(remote: Any) -> Record | Failure:
 
 
 def _settle(future: "Future[Record | Failure]", result: Record | Failure) -> None:
-    from concurrent.futures import InvalidStateError
-
     with contextlib.suppress(InvalidStateError):  # It was stopped just as it finished.
         future.set_result(result)

@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from automl.errors import Failure, attempt
+from automl.errors import Failure, guarded
 
 if TYPE_CHECKING:
     from automl.evaluation.jobs import Dataset, Job, Record
@@ -84,13 +84,14 @@ class Worker:
         """Run a job. `limit` is the seconds it may take, and the failure it then becomes."""
         import cloudpickle
 
-        packed, _ = attempt(lambda: cloudpickle.dumps(job))
+        packed = guarded(lambda: cloudpickle.dumps(job))
         if isinstance(packed, Failure):
             return Failure(f"it cannot be passed to a worker process: {packed.reason}")
         with self._lock:
             if job.edited > self._started and not self._stopped:  # It may hold an old import.
                 self.close()
                 self._start()
+                self._started = max(self._started, job.edited)
         timer = None if limit is None else threading.Timer(limit[0], self.stop, [limit[1]])
         try:
             if self._dataset != dataset.key:
@@ -109,7 +110,7 @@ class Worker:
         finally:
             if timer:
                 timer.cancel()
-        record: Record | Failure = pickle.loads(answer)
+        record: Record | Failure = guarded(lambda: pickle.loads(answer))
         return record
 
     def _ask(self, kind: str, content: Any) -> bytes:

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
@@ -11,11 +10,14 @@ from typing import Protocol
 from automl.errors import Failure, RunError
 from automl.evaluation.jobs import Job, Record
 from automl.evaluation.lanes import Lanes, Limit
-from automl.modeling.recipe import Recipe, Single
+from automl.modeling.recipe import Recipe
 
 OUT_OF_TIME = Failure("the time budget ran out", "timed out")
 INTERRUPTED = Failure("interrupted", "skipped")
 _TOO_SLOW = Failure("its folds would not fit in the time budget", "timed out")
+# About what a killed worker needs to import its libraries again.
+RESTART_SECONDS = 1.5
+_SHORT_FIT_SECONDS = 0.5
 _POLL_SECONDS = 0.1
 _REFIT_SHARE = 1.3
 _LOOKAHEAD = 20
@@ -41,15 +43,16 @@ class Limits:
     stop_on_failure: bool = False
 
     @classmethod
-    def of(
-        cls,
-        minutes: float | None,
-        fit_timeout: float | None = None,
-        refits: int = 1,
-        stop_on_failure: bool = False,
-    ) -> "Limits":
-        deadline = math.inf if minutes is None else time.monotonic() + 60 * minutes
-        return cls(deadline, fit_timeout, refits, stop_on_failure)
+    def of(cls, minutes: float | None) -> "Limits":
+        """A budget from now, which must also hold one final fit."""
+        return cls(math.inf if minutes is None else time.monotonic() + 60 * minutes, refits=1)
+
+
+@dataclass(frozen=True)
+class _Running:
+    lane: int
+    job: Job
+    started: float
 
 
 class Session:
@@ -64,72 +67,86 @@ class Session:
         watcher: Watcher,
     ) -> None:
         self.limits = limits
-        self.failures: dict[str, Failure] = {}
         self._lanes, self._keep, self._memory_share = lanes, keep, memory_share
         self._watcher = watcher
-        self._running: dict[Future[Record | Failure], tuple[int, Job]] = {}
+        self._running: dict[Future[Record | Failure], _Running] = {}
         self._homes: dict[str, int] = {}
+        self._cold: set[int] = set()
+        # By recipe key.
+        self._failures: dict[str, Failure] = {}
         self._seconds: dict[str, float] = {}
 
     def failure(self, recipe: Recipe) -> Failure | None:
-        found = (self.failures.get(single.identity.key) for single in recipe.singles)
+        found = (self._failures.get(single.identity.key) for single in recipe.singles)
         return next(filter(None, found), None)
 
-    def pardon_timeouts(self) -> None:
-        """Let the models that ran out of budget try again, under a new deadline."""
-        self.failures = {
-            k: v for k, v in self.failures.items() if v not in (OUT_OF_TIME, _TOO_SLOW)
-        }
+    def extend(self, deadline: float) -> None:
+        """Set a new deadline, under which the models that ran out of budget may try again."""
+        self.limits = replace(self.limits, deadline=deadline)
+        retried = (OUT_OF_TIME, _TOO_SLOW)
+        self._failures = {key: why for key, why in self._failures.items() if why not in retried}
 
     def lift_budget(self) -> None:
         """For the last fits: their time was kept free, and without them all is wasted."""
-        self.limits = replace(self.limits, deadline=math.inf, fit_timeout=None)
-        self.pardon_timeouts()
+        self.limits = replace(self.limits, fit_timeout=None)
+        self.extend(math.inf)
 
     def seconds_left(self) -> float:
-        fits = (s for key, s in self._seconds.items() if key not in self.failures)
+        fits = (seconds for key, seconds in self._seconds.items() if key not in self._failures)
         reserve = _REFIT_SHARE * sum(sorted(fits, reverse=True)[: self.limits.refits])
         return self.limits.deadline - reserve - time.monotonic()
 
     def run(self, jobs: Sequence[Job]) -> None:
         """Run the jobs, roughly in the order given."""
-        waiting = [job for job in jobs if not self.failure(job.recipe)]
-        if not waiting:
-            return
+        waiting = list(jobs)
         self._watcher.expect(len(waiting))
         try:
             while waiting or self._running:
                 if self.seconds_left() <= 0:
-                    for job in [*waiting, *(job for _, job in self._running.values())]:
-                        self._fail(job.recipe, OUT_OF_TIME)
-                alive = [job for job in waiting if not self.failure(job.recipe)]
+                    for job in [*waiting, *(each.job for each in self._running.values())]:
+                        self._failures.setdefault(job.recipe.identity.key, OUT_OF_TIME)
+                self._stop_hopeless()
+                alive = [job for job in waiting if job.recipe.identity.key not in self._failures]
                 self._watcher.expect(len(alive) - len(waiting))
                 waiting = alive
                 self._fill_lanes(waiting)
                 for future in wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done:
-                    self._finish(self._running.pop(future)[1], future.result())
+                    self._finish(self._running.pop(future), future.result())
                 self._watcher.tick()
         finally:
-            for lane, _ in self._running.values():
-                self._lanes().stop(lane, INTERRUPTED)
+            for each in self._running.values():
+                self._lanes().stop(each.lane, INTERRUPTED)
             wait(self._running)
             self._running.clear()
 
+    def _stop_hopeless(self) -> None:
+        """Stop the fits of failed models. A short one may end by itself, sparing its worker."""
+        for each in self._running.values():
+            key = each.job.recipe.identity.key
+            usual = min(1.5 * self._seconds.get(key, 0), RESTART_SECONDS)
+            overdue = time.monotonic() - each.started > max(usual, _SHORT_FIT_SECONDS)
+            if key in self._failures and overdue:
+                self._lanes().stop(each.lane, self._failures[key])
+
     def _fill_lanes(self, waiting: list[Job]) -> None:
+        if not waiting:
+            return
         lanes = self._lanes()
-        for lane in sorted(set(range(lanes.count)) - {lane for lane, _ in self._running.values()}):
-            if not waiting:
-                return
-            # Prefer a fold that this lane has preprocessed already, or that no lane has.
+        free = set(range(lanes.count)) - {each.lane for each in self._running.values()}
+        for lane in sorted(free, key=lambda lane: (lane in self._cold, lane))[: len(waiting)]:
+            # Prefer a fold that this lane has preprocessed already, or that no lane has. Under a
+            # deadline, keep to one model, so that its row is whole as soon as can be.
             near = waiting[:_LOOKAHEAD]
+            if math.isfinite(self.limits.deadline):
+                near = [job for job in near if job.recipe is near[0].recipe]
             job = next((j for j in near if self._homes.get(j.input_key, lane) == lane), near[0])
-            in_use = sum(self._memory_share(other) for _, other in self._running.values())
+            in_use = sum(self._memory_share(each.job) for each in self._running.values())
             if self._running and in_use + self._memory_share(job) > 1:
                 return
             self._homes.setdefault(job.input_key, lane)
-            limit = self._limit(job, waiting, lanes.count)
+            future = lanes.submit(lane, job, self._limit(job, waiting, lanes.count))
+            self._running[future] = _Running(lane, job, time.monotonic())
             waiting.remove(job)
-            self._running[lanes.submit(lane, job, limit)] = lane, job
 
     def _limit(self, job: Job, waiting: list[Job], lanes: int) -> Limit:
         """A fit is also stopped once its model's remaining folds could not finish in time."""
@@ -137,26 +154,19 @@ class Session:
         if (timeout := self.limits.fit_timeout) is not None:
             limits.append((timeout, Failure(f"one fit took over {timeout:g} s", "timed out")))
         if math.isfinite(self.limits.deadline):
-            folds = Counter(other.recipe.identity.key for other in waiting)[job.recipe.identity.key]
-            limits.append((0.5 + 1.5 * self.seconds_left() / math.ceil(folds / lanes), _TOO_SLOW))
+            turns = math.ceil(sum(other.recipe is job.recipe for other in waiting) / lanes)
+            limits.append((_SHORT_FIT_SECONDS + 1.5 * self.seconds_left() / turns, _TOO_SLOW))
         return min(limits, key=lambda limit: limit[0], default=None)
 
-    def _finish(self, job: Job, result: Record | Failure) -> None:
-        self._watcher.advance(job.recipe.name)
+    def _finish(self, done: _Running, result: Record | Failure) -> None:
+        recipe = done.job.recipe
+        self._watcher.advance(recipe.name)
         if isinstance(result, Record):
-            self._keep(job, result)
-            self._seconds[job.recipe.identity.key] = result.seconds
+            self._keep(done.job, result)
+            self._seconds[recipe.identity.key] = result.seconds
+            self._cold.discard(done.lane)
             return
-        self._fail(job.recipe, result)
+        self._cold.add(done.lane)
+        self._failures.setdefault(recipe.identity.key, result)
         if self.limits.stop_on_failure and result.state == "failed":
-            raise RunError(f"{job.recipe.name} {result}")
-
-    def _fail(self, recipe: Single, failure: Failure) -> None:
-        key = recipe.identity.key
-        if key in self.failures:
-            return
-        self.failures[key] = failure
-        # After a plain error the other folds end by themselves, which spares their workers.
-        for lane, job in self._running.values():
-            if job.recipe.identity.key == key and failure.state == "timed out":
-                self._lanes().stop(lane, failure)
+            raise RunError(f"{recipe.name} {result}")

@@ -10,7 +10,7 @@ import threading
 import time
 from typing import Any
 
-from automl.errors import Failure, attempt
+from automl.errors import Failure, guarded
 
 _PARENT_POLL_SECONDS = 0.2
 # Imported while the parent is still reading its data.
@@ -59,7 +59,7 @@ def _answer(
             os.environ.update(environment)
         return bytes(cloudpickle.dumps(bench.run(pickle.loads(job))))
 
-    answer, _ = attempt(work)
+    answer = guarded(work)
     if isinstance(answer, Failure):
         return pickle.dumps(Failure(f"it cannot be passed to or from a worker: {answer.reason}"))
     return answer

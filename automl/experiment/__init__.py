@@ -4,10 +4,13 @@ Methods import what they need when called, so that workers start before scikit-l
 here, and plotting and tuning cost nothing until they are used.
 """
 
+from automl.experiment.analyzing import Analyzing
 from automl.experiment.comparing import Comparing
 from automl.experiment.improving import Improving
 from automl.experiment.predicting import Predicting
+from automl.experiment.saving import Saving
+from automl.experiment.teaching import Teaching
 
 
-class ClassificationExperiment(Comparing, Improving, Predicting):
+class ClassificationExperiment(Comparing, Analyzing, Improving, Predicting, Saving, Teaching):
     """One table, one split and everything learned on it. Experiments are independent."""

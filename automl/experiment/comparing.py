@@ -66,6 +66,7 @@ class Comparing(Base):
     @checked
     def create_model(
         self,
+        /,
         estimator: Any,
         fold: Any = None,
         *,
@@ -197,6 +198,7 @@ class Comparing(Base):
 
     def add_metric(
         self,
+        /,
         id: str,
         name: str,
         score_func: Callable[..., float],

@@ -27,7 +27,9 @@ def tally(bins: Array, weights: Array, size: int) -> Array:
 
 def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: float = 0.0) -> Array:
     top, bottom = np.broadcast_arrays(np.asarray(top, float), np.asarray(bottom, float))
-    return np.divide(top, bottom, out=np.full(top.shape, otherwise), where=bottom != 0)
+    result = np.full(top.shape, otherwise)
+    np.divide(top, bottom, out=result, where=bottom != 0)
+    return result
 
 
 def class_mean(values: Array, actual: Array, average: str) -> Array:

@@ -90,7 +90,7 @@ def sweep(outcome: Outcome) -> pd.DataFrame:
 def search(outcome: Outcome, goal: Goal, *, nearest: bool = False) -> Threshold:
     """The best cut for the goal. Of equally good cuts, the highest.
 
-    If the least precision is out of reach, `nearest` takes the most precise cut; else it is refused.
+    If the least precision is out of reach, that is refused, unless `nearest` will do.
     """
     metric, curve = goal.metric, sweep(outcome)
     if metric.of_counts is None and len(curve) > MOST_CUSTOM_CUTS:

@@ -136,7 +136,7 @@ def _greedy_weights(members: Sequence[Prediction], y: Array, mass: Array) -> Arr
 def _smoothed(member: Array, mass: Array) -> Array:
     """Platt's targets: a little short of 0 and 1, so that few rows never give certainty."""
     inside, outside = mass[member].sum(), mass[~member].sum()
-    return np.where(member, (inside + 1) / (inside + 2), 1 / (outside + 2))
+    return np.asarray(np.where(member, (inside + 1) / (inside + 2), 1 / (outside + 2)))
 
 
 def _sigmoid_curve(evidence: Array, member: Array, mass: Array) -> Array:

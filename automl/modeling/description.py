@@ -16,7 +16,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from automl.errors import Failure, InputError, attempt
+from automl.errors import Failure, InputError, guarded
 
 _LIBRARIES = ("sklearn", "sklearnex", "lightgbm", "xgboost", "catboost", "imblearn")
 _SCORE_FUNCTIONS = "sklearn.feature_selection"
@@ -125,7 +125,7 @@ def identify(value: Any) -> Identity:
     running = hashlib.sha256(json.dumps(describe(value, own)).encode())
     edited = max(map(_edited, own), default=0.0)
     if own:
-        pickled, _ = attempt(lambda: cloudpickle.dumps(own))
+        pickled = guarded(lambda: cloudpickle.dumps(own))
         running.update(uuid.uuid4().bytes if isinstance(pickled, Failure) else pickled)
         running.update(f"{_THIS_PROCESS}{edited}".encode())
     return Identity(running.hexdigest()[:32], bool(own), edited)

@@ -168,7 +168,7 @@ def _mode(values: Array) -> float:
 
 def _date_parts(dates: pd.Series) -> Array:
     when = pd.DatetimeIndex(dates)
-    parts = [when.year, when.month, when.day, when.dayofweek, when.hour + when.minute / 60]
+    parts = [when.year, when.month, when.day, when.day_of_week, when.hour + when.minute / 60]
     return np.array(parts, dtype=float).T
 
 

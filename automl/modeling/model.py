@@ -1,5 +1,6 @@
 """The classifier that users get: raw table in, original labels out."""
 
+import warnings
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -176,7 +177,8 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             chunks = [
                 features.iloc[start : start + step] for start in range(0, len(features), step)
             ]
-            with ThreadPoolExecutor(joblib.cpu_count()) as threads:
+            # The libraries swap the warning filters as they run, so these are put back after.
+            with warnings.catch_warnings(), ThreadPoolExecutor(joblib.cpu_count()) as threads:
                 prediction = Prediction.join(list(threads.map(self.fitted_.predict, chunks)))
         return prediction.at(self.threshold, self.target_.positive)
 

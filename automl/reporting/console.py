@@ -45,7 +45,7 @@ class Console:
         return sys.stdout if self.format is None else sys.stderr
 
     def notes(self, lines: Iterable[str], *, result: bool = False) -> None:
-        """`result` is for lines that belong with a table on standard output, if it is for people."""
+        """`result` lines join a table for people on standard output."""
         stream = sys.stdout if result and self.format == "table" else self._aside
         for line in lines:
             wrapped = wcwidth.wrap(

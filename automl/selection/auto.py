@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from automl.errors import RunError
-from automl.evaluation.session import Limits, Session, Watcher
+from automl.evaluation.session import RESTART_SECONDS, Limits, Session, Watcher
 from automl.metrics.threshold import Goal
 from automl.modeling.model import Model
 from automl.modeling.recipe import Single
@@ -38,7 +38,8 @@ class _Search:
         # The last fit of every member takes about one more fold, and deriving the rest a little.
         refit_rows = 1 / study.task.settings.train_size if request.finalize else 1
         refit_share = 1.3 * refit_rows / (len(self.folds) - 1)
-        self.seconds = 0.95 * 60 * request.budget_time / (1 + refit_share)
+        budget = 60 * request.budget_time
+        self.seconds = (budget - min(RESTART_SECONDS, budget / 5)) / (1 + refit_share)
         takes_threshold = self.metric.reads == "label" and self.metric.id not in _ONE_SIDED
         self.goal = (
             Goal(self.metric)
@@ -82,8 +83,7 @@ class _Search:
         )
 
     def _until(self, share: float) -> None:
-        self.session.limits = Limits(self.started + share * self.seconds)
-        self.session.pardon_timeouts()
+        self.session.extend(self.started + share * self.seconds)
 
     def _keep(self, row: Evaluation) -> None:
         row = self.study.history.add(row)

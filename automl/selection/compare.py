@@ -23,8 +23,11 @@ def compare(
     study: Study, request: Compare, watcher: Watcher, publish: Callable[[Leaderboard], None]
 ) -> list[Model]:
     """The best models, fitted. The leaderboard is published even if interrupted or all failed."""
-    limits = Limits.of(
-        request.budget_time, request.fit_timeout, request.n_select, request.errors == "raise"
+    limits = replace(
+        Limits.of(request.budget_time),
+        fit_timeout=request.fit_timeout,
+        refits=request.n_select,
+        stop_on_failure=request.errors == "raise",
     )
     sort = study.metrics[request.sort]
     further = [study.metrics[name] for name in as_list(request.metrics)]

@@ -22,7 +22,7 @@ def presets(study: Study) -> list[Entry]:
         return Entry(replace(recipe, stops_early=stops_early, **names))  # type: ignore[arg-type]
 
     small = rows < _SMALL_ROWS
-    sampled = {"colsample_bytree": 0.6, "subsample": 0.8}
+    sampled: dict[str, Any] = {"colsample_bytree": 0.6, "subsample": 0.8}
     boosted: dict[str, Any] = sampled | {"subsample_freq": 1, "reg_lambda": 1.0}
     boosted |= {"min_child_samples": 5 if small else 20, "num_leaves": 8 if small else 31}
     early: dict[str, Any] = boosted | {

@@ -87,8 +87,9 @@ class Race:
 
     def _round(self, entries: list[Entry], folds: tuple[Fold, ...]) -> list[Evaluation]:
         """The entries that have a score on these folds, best first."""
-        seconds = {row.entry: sum(row.seconds) for row in self.standing}
         # Slowest first, so that the round does not end with one worker busy and the rest idle.
+        timed = math.isfinite(self.session.limits.deadline)
+        seconds = {} if timed else {row.entry: sum(row.seconds) for row in self.standing}
         self.study.run(sorted(entries, key=lambda e: -seconds.get(e, 0)), folds, self.session)
         rows = [self.study.evaluation(entry, folds, self.session) for entry in entries]
         merits = {row: self.study.scorer.merit(row, self.metric) for row in rows}
@@ -153,12 +154,10 @@ class Race:
 
 def race_within_budget(race: Race, entries: Sequence[Entry], share: float) -> None:
     """Race for a share of the time left, then finish the survivors one by one, best first."""
-    session, limits = race.session, race.session.limits
-    if math.isfinite(limits.deadline):
-        spare = (1 - share) * max(session.seconds_left(), 0)
-        session.limits = replace(limits, deadline=limits.deadline - spare)
+    session, deadline = race.session, race.session.limits.deadline
+    if math.isfinite(deadline):
+        session.extend(deadline - (1 - share) * max(session.seconds_left(), 0))
     race.run(entries)
-    session.limits = limits
-    session.pardon_timeouts()
+    session.extend(deadline)
     order = dict.fromkeys([*(row.entry for row in race.standing), *entries])
     race.study.run([entry for entry in order if entry not in race.out], race.folds, session)

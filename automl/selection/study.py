@@ -87,7 +87,7 @@ class Study:
         check_options(self.options)
         if task.weights is not None and resamples(self.options):
             raise InputError(
-                "A sampler makes rows that have no sample_weight. Use fix_imbalance_method='weights'."
+                "A sampler makes rows with no sample_weight. Use fix_imbalance_method='weights'."
             )
         self.size = _size(task)
         self.metrics = Metrics()
@@ -336,7 +336,7 @@ class Study:
             pd.util.hash_pandas_object(f, index=False) for f in (model.features(rows), fitted_on)
         ]
         seen = int(hashes[0].isin(hashes[1]).sum())
-        note = f"{seen:,} of these rows equal rows that the model was fitted on, which flatters its scores."
+        note = f"{seen:,} of these rows were in the model's training, which flatters its scores."
         return [note] if seen else []
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
+from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
 from automl.errors import InputError
@@ -106,7 +107,7 @@ def tune(
         sampler = optuna.samplers.TPESampler(
             n_startup_trials=_BATCH, seed=study.options.session_id, constant_liar=True
         )
-        direction = "maximize" if metric.greater_is_better else "minimize"
+        direction = StudyDirection.MAXIMIZE if metric.greater_is_better else StudyDirection.MINIMIZE
         tuner = optuna.create_study(direction=direction, sampler=sampler, study_name=renamed.id)
         asked = _ask(tuner, space, trials)
         while session.seconds_left() > 0 and (batch := list(itertools.islice(asked, _BATCH))):

@@ -76,7 +76,7 @@ def expected_score(
         # On the few rows of a drawn fold, F1 and its kin run low. That is no part of picking.
         draws = scorer.draws(candidate, metric, left_out=left_out)
         known = draws[~np.isnan(draws)]
-        return draws - (known.mean() if len(known) else 0) + scorer.mean(candidate, metric)
+        return draws + (scorer.mean(candidate, metric) - float(known.mean() if len(known) else 0))
 
     drawn = np.array([metric.sign * centred(each, left_out=False) for each in candidates])
     winners = np.nan_to_num(drawn.round(12), nan=-np.inf).argmax(0)

@@ -1,0 +1,75 @@
+"""auto_model against FLAML and AutoGluon: log loss on unseen rows, at equal time and cores.
+
+Each tool is pinned to one core (Linux), and as many run at once as there are cores.
+"""
+
+import argparse
+import os
+import queue
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pandas as pd
+from common import DATA, HERE, TARGETS, answer, peer, progress, run, show
+from sklearn import datasets
+from sklearn.model_selection import train_test_split
+
+
+def tables():
+    for name, target in TARGETS.items():
+        table = pd.read_csv(DATA / f"{name}.csv").rename(columns={target: "label"})
+        # Not every tool sets ids aside by itself.
+        yield name, table.drop(columns=["Id", "PassengerId", "Name"], errors="ignore")
+        if name in ("credit", "bank"):
+            yield f"{name} 4,000", table.sample(4000, random_state=0)
+    for name in ("wine", "breast_cancer", "digits"):
+        table = getattr(datasets, f"load_{name}")(as_frame=True).frame
+        yield name, table.rename(columns={"target": "label"})
+
+
+def entries(options, folder):
+    for number, (name, table) in enumerate(tables()):
+        for seed in options.seeds if name in (options.tables or [name]) else ():
+            parts = train_test_split(
+                table, test_size=0.3, stratify=table["label"], random_state=seed
+            )
+            paths = [folder / f"{number}-{seed}-{part}.csv" for part in ("train", "test")]
+            for part, path in zip(parts, paths, strict=True):
+                part.to_csv(path, index=False)
+            for tool in options.tools:
+                own = [sys.executable, HERE / "peers" / "run_automl.py"]
+                command = [*(own if tool == "automl" else peer(tool)), *paths, options.seconds]
+                yield {"table": name, "seed": seed, "tool": tool}, command
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--tools", nargs="+", default=["automl", "flaml", "autogluon"])
+    parser.add_argument("--tables", nargs="+")
+    options = parser.parse_args()
+    cores = queue.Queue()
+    for core in os.sched_getaffinity(0):
+        cores.put(core)
+
+    def measure(entry):
+        core = cores.get()
+        _, output = run(["taskset", "-c", core, *entry[1]])
+        cores.put(core)
+        return progress(entry[0] | answer(output))
+
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores.qsize()) as threads:
+        results = pd.DataFrame(threads.map(measure, list(entries(options, Path(folder)))))
+    losses = results.pivot_table("loss", "table", "tool", sort=False)[options.tools]
+    show(losses, 4)
+    show(results.groupby("tool")["seconds"].agg(["mean", "max"]), 1)
+    for tool in losses.columns[1:]:
+        wins = (losses.iloc[:, 0] < losses[tool]).sum()
+        print(f"Lower log loss than {tool} on {wins} of {len(losses)} tables.")
+
+
+if __name__ == "__main__":
+    main()

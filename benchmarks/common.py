@@ -1,0 +1,114 @@
+"""What the benchmarks share: the tables, the peers' environments, timing and printing."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import venv
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pandas as pd
+import psutil
+from tabulate import tabulate
+
+from automl import ClassificationExperiment
+
+HERE = Path(__file__).parent
+DATA = Path(os.environ.get("AUTOML_BENCHMARK_DATA", HERE.parents[1] / "shared" / "data"))
+PEERS = Path(os.environ.get("AUTOML_BENCHMARK_PEERS", HERE.parent / ".peers"))
+TARGETS = {
+    "iris": "species",
+    "diabetes": "Class variable",
+    "titanic": "Survived",
+    "juice": "Purchase",
+    "satellite": "Class",
+    "credit": "default",
+    "bank": "deposit",
+}
+REQUIREMENTS = {
+    "pycaret3": ["pycaret==3.3.2", "six", "xgboost"],
+    "pycaret4": ["pycaret==4.0.0a8", "lightgbm", "xgboost"],
+    "flaml": ["flaml[automl]"],
+    "autogluon": ["autogluon.tabular[lightgbm,xgboost,catboost]"],
+}
+AUTOML = [sys.executable, "-m", "automl"]
+
+
+def peer(name, *arguments):
+    """The command that runs a peer's script. Its environment is made on first use.
+
+    pip compiles bytecode as it installs, without which a peer's times would double.
+    PyCaret 3.3.2 needs Python 3.11, so run the benchmarks with that.
+    """
+    python = PEERS / name / "bin" / "python"
+    if not python.exists():
+        venv.create(PEERS / name, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *REQUIREMENTS[name]], check=True)
+    return [python, HERE / "peers" / f"run_{name}.py", *arguments]
+
+
+def run(command, timeout=None):
+    """Wall seconds and standard output of a whole process, or infinity if it ran too long."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
+        started = time.perf_counter()
+        words = [str(word) for word in command]
+        process = psutil.Popen(words, cwd=folder, stdout=output, stderr=subprocess.DEVNULL)
+        try:
+            status = process.wait(timeout)
+        except psutil.TimeoutExpired:
+            for each in [*process.children(recursive=True), process]:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    each.kill()
+            process.wait()
+            return float("inf"), None
+        seconds = time.perf_counter() - started
+        if status:
+            raise RuntimeError(f"{' '.join(words)} ended with status {status}")
+        output.seek(0)
+        return seconds, output.read()
+
+
+def answer(output):
+    """The JSON that a script prints last."""
+    return json.loads(output.splitlines()[-1])
+
+
+def timed(work, repeats=1):
+    """The median seconds of a call, and its last result."""
+    seconds = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - started)
+    return median(seconds), result
+
+
+def start(name_or_table, target=None, **options):
+    named = isinstance(name_or_table, str) and name_or_table in TARGETS
+    data = DATA / f"{name_or_table}.csv" if named else name_or_table
+    target = TARGETS[name_or_table] if named else target
+    return ClassificationExperiment().setup(data, target, verbose=False, **options)
+
+
+def generated(rows, columns, classes=2, seed=0):
+    """Noisy labels from sums, products and steps of the first twelve columns."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(rows, columns)).round(4)
+    terms = np.column_stack([x[:, :6], x[:, 6:8] * x[:, 8:10], np.abs(x[:, 10:12]) > 0.7])
+    mixing = np.random.default_rng(1).normal(size=(terms.shape[1], classes))
+    y = (terms @ mixing + rng.gumbel(size=(rows, classes))).argmax(1)
+    return pd.DataFrame(x, columns=[f"x{i}" for i in range(columns)]).assign(y=y)
+
+
+def show(rows, digits=2):
+    print(tabulate(rows, "keys", "github", floatfmt=f".{digits}f"), end="\n\n", flush=True)
+
+
+def progress(row):
+    print(row, file=sys.stderr, flush=True)
+    return row

@@ -1,0 +1,54 @@
+"""Races on generated tables: wall time, and the peak memory of all processes together."""
+
+import contextlib
+import json
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import psutil
+from common import AUTOML, generated, progress, run, show
+
+SHAPES = {
+    "tall": (100_000, 50, 2),
+    "taller": (1_000_000, 50, 2),
+    "wide": (200, 20_000, 2),
+    "classes": (10_000, 20, 100),
+}
+
+
+def watch_memory(peaks, done):
+    while not done.is_set():
+        with contextlib.suppress(psutil.Error):
+            children = psutil.Process().children(recursive=True)
+            peaks.append(sum(child.memory_info().rss for child in children))
+        time.sleep(0.1)
+
+
+def measure(rows, columns, classes, folder):
+    path = Path(folder) / "table.csv"
+    generated(rows, columns, classes).to_csv(path, index=False)
+    peaks, done = [], threading.Event()
+    threading.Thread(target=watch_memory, args=(peaks, done), daemon=True).start()
+    seconds, output = run([*AUTOML, "compare", path, "--target", "y", "--race", "--format", "json"])
+    done.set()
+    board = json.loads(output)
+    progress({row["id"]: (row["Status"], round(row["TT (Sec)"] or 0, 1)) for row in board})
+    return progress(
+        {
+            "rows": rows,
+            "columns": columns,
+            "classes": classes,
+            "seconds": seconds,
+            "peak GB": max(peaks) / 1e9,
+            "finished": " ".join(row["id"] for row in board if row["Status"] == "ok"),
+            "skipped": " ".join(row["id"] for row in board if row["Status"].startswith("skipped")),
+        }
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        show([measure(*SHAPES[name], folder) for name in sys.argv[1:] or SHAPES], 1)

@@ -1,0 +1,63 @@
+"""Users' estimators that misbehave on demand. Workers import them from here."""
+
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import LogisticRegression
+
+
+class Scripted(ClassifierMixin, BaseEstimator):
+    """A logistic regression that logs each fit to a file, then does as `act` says.
+
+    With `unless_sees`, it acts only when that value is missing from its first column.
+    """
+
+    def __init__(self, act=None, log=None, unless_sees=None):
+        self.act, self.log, self.unless_sees = act, log, unless_sees
+
+    def fit(self, X, y):
+        if self.log:
+            with Path(self.log).open("a") as file:
+                print(os.getpid(), len(X), os.environ.get("OMP_NUM_THREADS"), file=file)
+        if self.unless_sees is None or self.unless_sees not in X[:, 0]:
+            self._act(X)
+        self.inner_ = LogisticRegression(max_iter=1000).fit(X, y)
+        self.classes_ = self.inner_.classes_
+        return self
+
+    def _act(self, X):
+        if self.act == "raise":
+            raise ValueError("no luck")
+        if self.act == "die":
+            os._exit(3)
+        if self.act == "hang":
+            time.sleep(600)
+        if self.act == "slow":
+            time.sleep(0.5)
+        if self.act == "scribble":
+            X[:] = 0
+            print("chatter")
+
+    def predict_proba(self, X):
+        return self.inner_.predict_proba(X) * (np.nan if self.act == "nan" else 1)
+
+    def predict(self, X):
+        return self.inner_.predict(X)
+
+
+class LabelsOnly(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        return self
+
+    def predict(self, X):
+        return (X[:, 0] > 0).astype(int)
+
+
+def fits(log):
+    """Each logged fit as (process id, rows, thread limit)."""
+    lines = Path(log).read_text().splitlines() if Path(log).exists() else []
+    return [tuple(map(int, line.split())) for line in lines]

@@ -1,0 +1,95 @@
+"""Races, time limits and size limits."""
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from estimators import Scripted, fits
+
+from automl import RunError
+
+CHEAP = ["lr", "knn", "nb", "dt", "svm", "ridge", "qda", "lda", "dummy"]
+
+
+def test_a_race_finds_the_winner_and_says_where_the_others_stopped(make_table, start):
+    boards = []
+    for n_jobs in (1, 2):
+        experiment = start(make_table(4000), fold=10, n_jobs=n_jobs)
+        experiment.compare_models(CHEAP, sort="AUC", race=True, n_select=2, verbose=False)
+        boards.append(experiment.pull().drop(columns="TT (Sec)"))
+    pd.testing.assert_frame_equal(*boards, check_exact=True)
+    raced = boards[0]
+    assert raced.loc["dummy", "Status"] == "raced out: after 1 of 10 folds"
+    assert list(raced["Status"][:2]) == ["ok", "ok"]
+    assert experiment.verdict().partial
+    experiment.create_model("dt", verbose=False)
+    assert raced.loc["dt", "AUC"] == experiment.pull().loc[0, "AUC"]
+    experiment.compare_models(CHEAP, sort="AUC", verbose=False)
+    assert experiment.pull()["AUC"].max() - raced["AUC"].iloc[0] <= 0.002
+
+
+def test_models_that_all_tie_the_dummy_do_not_all_finish(make_table, start):
+    table = make_table(6000).assign(y=(np.arange(6000) % 20 == 0).astype(int))
+    experiment = start(table, fold=10)
+    experiment.compare_models(["lr", "nb", "ridge", "lda", "dummy"], race=True, verbose=False)
+    assert (experiment.pull()["Status"] == "ok").sum() == 1
+
+
+def test_on_a_large_table_a_beaten_model_stops_on_a_sample(make_table, start):
+    experiment = start(make_table(90_000))
+    experiment.compare_models(["lr", "dt"], race=True, verbose=False)
+    assert experiment.pull().loc["dt", "Status"] == "raced out: on a sample of 10,000 rows"
+
+
+def test_when_the_leader_fails_late_those_it_beat_run_on(make_table, start):
+    table = make_table(3000)
+    experiment = start(table, fold=5, normalize=False)
+    last_fold = experiment.get_config("X_train").iloc[experiment.get_config("folds")[-1][1]]
+    marker = last_fold["a"][~last_fold["a"].isin(table["a"].drop(last_fold.index))].iloc[0]
+    experiment.compare_models(
+        [Scripted("raise", unless_sees=marker), "dummy"], race=True, verbose=False
+    )
+    assert experiment.pull()["Status"].str[:6].to_dict() == {"dummy": "ok", "Scripted": "failed"}
+
+
+@pytest.mark.parametrize(
+    "limit", [{"budget_time": 0.1}, {"fit_timeout": 1}, {"budget_time": 0.1, "race": True}]
+)
+def test_a_hanging_fit_is_killed_and_finished_rows_survive(make_table, start, tmp_path, limit):
+    experiment, hanging = start(make_table(), fold=10), Scripted("hang", log=str(tmp_path / "log"))
+    experiment.create_model("dummy", verbose=False)
+    model = experiment.compare_models([hanging, "lr"], verbose=False, **limit)
+    board = experiment.pull()
+    assert board.loc["lr", "Status"] == "ok"
+    assert board.loc["Scripted", "Status"].startswith("timed out")
+    assert np.isnan(board.loc["Scripted", "Accuracy"])
+    assert model.name == "Logistic Regression"
+    assert fits(hanging.log)
+    for pid, _, _ in fits(hanging.log):
+        assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_budget_that_nothing_fits_is_an_error(make_table, start):
+    with pytest.raises(RunError, match="timed out"):
+        start(make_table()).compare_models([Scripted("hang")], budget_time=0.005, verbose=False)
+
+
+def test_models_that_scale_badly_are_skipped_unless_named(start):
+    rng = np.random.default_rng(0)
+    experiment = start(
+        pd.DataFrame(rng.normal(size=(150_000, 1))).assign(y=rng.integers(2, size=150_000))
+    )
+    others = [id for id in experiment.models().index if id not in ("knn", "gpc", "rbfsvm", "dummy")]
+    experiment.compare_models(exclude=others, turbo=False, verbose=False)
+    assert experiment.pull()["Status"].drop("dummy").str.startswith("skipped: too slow").all()
+    experiment.compare_models(["knn"], verbose=False)
+    assert experiment.pull().loc["knn", "Status"] == "ok"
+
+
+def test_intelex_is_an_engine(make_table, start):
+    pytest.importorskip("sklearnex")
+    experiment = start(make_table())
+    engines = dict.fromkeys(["rf", "et", "knn"], "sklearnex")
+    experiment.compare_models(list(engines), engine=engines, verbose=False)
+    assert experiment.pull()["Model"].str.endswith("(intelex)").all()
+    assert (experiment.pull()["AUC"] > 0.8).all()
