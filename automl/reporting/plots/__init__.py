@@ -1,0 +1,1 @@
+"""Plots. Each computes a table first, and then draws it."""

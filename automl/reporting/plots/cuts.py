@@ -1,0 +1,128 @@
+"""Plots of where to cut the scores: a metric against the threshold, and scores by class."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from automl.metrics.counts import ratio
+from automl.metrics.registry import Metric, Metrics
+from automl.metrics.threshold import Goal, search
+from automl.reporting.plots import chart
+from automl.reporting.plots.chart import Chart
+from automl.reporting.plots.curves import thinned
+from automl.reporting.plots.subject import Subject, caption, model_names
+
+_BINS = 25
+_CUT: dict[str, Any] = {"color": chart.INK, "linestyle": "--", "linewidth": 1}
+
+
+def _goal(subject: Subject) -> Goal:
+    """The metric asked for, else what the model's threshold was chosen for, else Macro F1."""
+    if subject.asked_metric is not None:
+        return Goal(subject.asked_metric)
+    known = subject.study.history.evaluations.get(subject.model.origin_.evaluation or "")
+    rule = known.entry.threshold if known else None
+    return rule if isinstance(rule, Goal) else Goal(Metrics()["Macro F1"])
+
+
+def _searched(subject: Subject, goal: Goal) -> pd.DataFrame:
+    found = search(subject.outcome, goal, nearest=True)
+    curve = found.curve.rename(columns={"threshold": "Threshold"})
+    curve["Best"] = curve["Threshold"] == found.threshold
+    return thinned(curve, int(curve["Best"].argmax()))
+
+
+def _best_label(name: str, curve: pd.DataFrame, metric: Metric) -> str:
+    best = curve[curve["Best"]].iloc[0]
+    return f"{chart.short(name)}: best {best[metric.name]:.3f} at {best['Threshold']:.4g}"
+
+
+def threshold(subjects: Sequence[Subject]) -> Chart:
+    first, alone = subjects[0], len(subjects) == 1
+    first.study.require_two_classes("The threshold plot")
+    for subject in subjects:
+        subject.require_scores()
+    goal, names = _goal(first), model_names(subjects)
+    metric, curves = goal.metric, [_searched(subject, goal) for subject in subjects]
+    labels = [
+        _best_label(metric.name if alone else name, curve, metric)
+        for name, curve in zip(names, curves, strict=True)
+    ]
+    # Beside a cost, or a user's metric, rates from 0 to 1 would be on another scale.
+    beside = alone and metric.bounds[1] == 1
+    rates = [name for name in ("Recall", "Prec.") if beside and name != metric.name]
+    labels += [*rates, f"model's threshold, {first.threshold:.4g}"] if alone else []
+
+    def draw(axes: Axes) -> None:
+        handles, step = [], {"drawstyle": "steps-post"}
+        for curve, colour in zip(curves, chart.colours(len(curves)), strict=True):
+            best, look = np.flatnonzero(curve["Best"]).tolist(), {"color": colour, "zorder": 3}
+            line: dict[str, Any] = step | look | {"marker": "o", "markevery": best}
+            handles += axes.plot(curve["Threshold"], curve[metric.name], **line)
+        called = curves[0].iloc[1:]
+        for name, colour in zip(rates, chart.colours(3)[1:], strict=False):
+            line = step | {"color": colour, "linewidth": 1}
+            handles += axes.plot(called["Threshold"], called[name], **line)
+        handles += [axes.axvline(first.threshold, **_CUT)] if alone else []
+        axes.set(xlabel="Threshold", ylabel="Score" if rates else chart.short(metric.name))
+        axes.grid()
+        chart.legend(axes, handles, labels)
+
+    limits = {"recall": goal.min_recall, "precision": goal.min_precision}
+    remarks = [f"Least {name}: {least:g}." for name, least in limits.items() if least is not None]
+    remarks.append(
+        "A threshold chosen on the holdout spoils it as a test; use the out-of-fold rows."
+        if first.on_holdout
+        else "The best point flatters a little; optimize_threshold gives a fair score."
+    )
+    table = pd.concat(curves, keys=names, names=["Model"]).reset_index(0).reset_index(drop=True)
+    words = caption(subjects, *remarks)
+    return Chart("Scores by threshold", words, table, draw, chart.with_legend(labels))
+
+
+def _histograms(subject: Subject) -> pd.DataFrame:
+    """The positive class's score; with more classes, each row's score for its own class."""
+    outcome, positive = subject.outcome, subject.target.positive
+    own = outcome.prediction.scores[
+        np.arange(len(outcome.y)), outcome.y if positive is None else positive
+    ]
+    finite = own[np.isfinite(own)]
+    span = (0, 1) if outcome.prediction.kind == "probability" else None
+    edges = np.histogram_bin_edges(finite, _BINS, span)
+    parts = []
+    for index in np.unique(outcome.y):
+        rows = outcome.y == index
+        sizes, _ = np.histogram(own[rows].clip(edges[0]), edges, weights=outcome.mass[rows])
+        bins = {"From": edges[:-1], "To": edges[1:], "Rows": sizes}
+        shares = {"Share": ratio(sizes, sizes.sum())}
+        parts.append(pd.DataFrame({"Class": subject.target.classes[index]} | bins | shares))
+    return pd.concat(parts, ignore_index=True)
+
+
+def distribution(subject: Subject) -> Chart:
+    subject.require_scores()
+    table, positive = _histograms(subject), subject.target.positive
+    groups = list(table.groupby("Class", sort=False))
+    named = len(groups) <= chart.MOST_NAMED
+    labels = [f"actual {chart.short(name)}" for name, _ in groups if named]
+    labels += [] if positive is None else [f"threshold, {subject.threshold:.4g}"]
+    of = "the actual class" if positive is None else chart.short(subject.classes[positive])
+
+    def draw(axes: Axes) -> None:
+        handles: list[Any] = []
+        for (_, bins), colour in zip(groups, chart.colours(len(groups)), strict=True):
+            edges = [*bins["From"], bins["To"].iloc[-1]]
+            look = {"color": colour, "linewidth": 1.5} if named else {"color": chart.PALE}
+            handles.append(axes.stairs(bins["Share"], edges, **look))
+            if positive is not None:
+                axes.stairs(bins["Share"], edges, color=colour, fill=True, alpha=0.2)
+        handles += [] if positive is None else [axes.axvline(subject.threshold, **_CUT)]
+        axes.set(xlabel=f"{subject.score_name} of {of}", ylabel="Share of the class's rows")
+        axes.grid(axis="y")
+        chart.legend(axes, handles, labels)
+
+    words = caption([subject], "" if named else "Each line is a class.")
+    return Chart("Scores by actual class", words, table, draw, chart.with_legend(labels))

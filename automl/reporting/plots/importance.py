@@ -1,0 +1,162 @@
+"""Permutation importance of each input column, for any model, in bounded time."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from automl.errors import InputError
+from automl.metrics.counts import Array, ratio
+from automl.metrics.outcome import Outcome
+from automl.metrics.registry import Metric, Metrics
+from automl.modeling.model import Model
+from automl.reporting.plots import chart
+from automl.reporting.plots.chart import Chart
+from automl.reporting.plots.subject import Subject
+from automl.selection.evaluation import outcome_of
+
+_LEAST_ROWS, _PROBE_ROWS = 100, 200
+_BATCH_CELLS, _BATCH_ROWS = 1_000_000, 5_000
+_TOP, _MOST_DRAWN = 10, 150
+
+
+@dataclass(frozen=True)
+class Effort:
+    """The most rows, shuffles and predictions to use. `seconds` binds only on slow models."""
+
+    rows: int = 5_000
+    shuffles: int = 10
+    predictions: int = 300_000
+    seconds: float = 12.0
+
+
+THOROUGH, QUICK = Effort(), Effort(1_000, 5, 32_000, 2.0)
+
+
+def _affordable_rows(model: Model, features: pd.DataFrame, effort: Effort) -> int:
+    """Enough for two shuffles of each column. Halving keeps the answer steady from run to run."""
+    width = features.shape[1]
+    rows = min(effort.rows, len(features), max(_LEAST_ROWS, effort.predictions // (2 * width)))
+    if rows <= _LEAST_ROWS:
+        return rows
+
+    def seconds(count: int) -> float:
+        started = time.process_time()
+        model.prediction(features.iloc[:count])
+        return time.process_time() - started
+
+    probe, overhead = min(rows, _PROBE_ROWS), seconds(1)
+    per_row = (seconds(probe) - overhead) / probe
+    while rows > _LEAST_ROWS and 2 * width * rows * per_row > effort.seconds:
+        rows = max(rows // 2, _LEAST_ROWS)
+    return rows
+
+
+def _sample(y: Array, size: int, random: np.random.Generator) -> tuple[Array, Array]:
+    """Rows taken from each class in turn, so that rare ones stay; and weights that undo that."""
+    order = random.permutation(len(y))
+    turn = pd.Series(y[order]).groupby(y[order]).cumcount().to_numpy()
+    rows = np.sort(order[np.argsort(turn, kind="stable")[:size]])
+    return rows, np.bincount(y)[y[rows]] / np.bincount(y[rows])[y[rows]]
+
+
+def _likeliest_first(sample: pd.DataFrame, scores: Array) -> Array:
+    """If time runs out, the columns left unmeasured are those least correlated with the scores."""
+    numbers = np.flatnonzero([dtype.kind == "f" for dtype in sample.dtypes])
+    ranks, said = (
+        frame.rank(pct=True).fillna(0.5).to_numpy()
+        for frame in (sample.iloc[:, numbers], pd.DataFrame(scores))
+    )
+    ranks, said = ranks - ranks.mean(0), said - said.mean(0)
+    promise = np.full(sample.shape[1], np.inf)
+    promise[numbers] = ratio(np.abs(ranks.T @ said).max(1), np.linalg.norm(ranks, axis=0))
+    return np.argsort(-promise, kind="stable")
+
+
+def _shuffled(
+    features: pd.DataFrame, rows: Array, columns: Array, random: np.random.Generator
+) -> pd.DataFrame:
+    """A copy of the rows for each column, in which that column comes from other rows."""
+    tiled = np.tile(rows, len(columns))
+    copies = features.take(tiled).reset_index(drop=True)
+    for copy, column in enumerate(columns):
+        source = tiled.copy()
+        source.reshape(-1, len(rows))[copy] = random.choice(len(features), len(rows), False)
+        copies.isetitem(int(column), features.iloc[:, column].array.take(source))
+    return copies
+
+
+def _metric(subject: Subject, outcome: Outcome) -> Metric:
+    """AUC unless another is asked for, as it sees changes that flip no label."""
+    asked = subject.asked_metric
+    for metric in [asked] if asked else [Metrics()["AUC"], Metrics()["Accuracy"]]:
+        if (reason := metric.score(outcome)[1]) is None:
+            return metric
+    raise InputError(f"Importance cannot be measured: {reason}. Choose another metric.")
+
+
+def measure(subject: Subject, effort: Effort = THOROUGH) -> tuple[pd.DataFrame, Metric, int]:
+    """The table, most important first; its metric; and the number of rows that it rests on."""
+    task, model, features = subject.study.task, subject.model, subject.features
+    random, width = np.random.default_rng(task.settings.session_id), features.shape[1]
+    rows, restore = _sample(task.y[subject.rows], _affordable_rows(model, features, effort), random)
+    sample, size = features.take(rows), len(rows)
+    outcome = outcome_of(task, subject.rows[rows], model.prediction(sample))
+    if size < len(features):
+        outcome = replace(outcome, weights=outcome.mass * restore)
+    metric, order = _metric(subject, outcome), _likeliest_first(sample, outcome.prediction.scores)
+    whole, deadline = metric.score(outcome)[0], time.monotonic() + effort.seconds
+    shuffles = int(np.clip(effort.predictions // (size * width), 2, effort.shuffles))
+    step = max(1, min(_BATCH_CELLS // width, _BATCH_ROWS) // size)
+
+    def losses() -> Iterator[tuple[int, float]]:
+        queue = np.tile(order, shuffles)
+        for start in range(0, len(queue), min(step, width)):
+            columns = queue[start : start + min(step, width)]
+            said = model.prediction(_shuffled(features, rows, columns, random))
+            for column, part in zip(
+                columns, np.arange(len(said.labels)).reshape(-1, size), strict=True
+            ):
+                score = metric.score(replace(outcome, prediction=said.take(part)))[0]
+                yield column, metric.sign * (whole - score)
+            # Measuring every column once is worth some overtime.
+            if time.monotonic() > deadline + effort.seconds * (start + step < width):
+                return
+
+    found = pd.DataFrame(losses(), columns=["column", "loss"]).groupby("column")["loss"]
+    table = found.agg(Importance="mean", Std="std", Shuffles="count").reindex(range(width))
+    table = table.fillna({"Shuffles": 0}).astype({"Shuffles": int})
+    table.index = pd.Index(features.columns, name="Column")
+    return table.sort_values("Importance", ascending=False, kind="stable"), metric, size
+
+
+def importance(subject: Subject, most: int = _TOP, effort: Effort = THOROUGH) -> Chart:
+    table, metric, rows = measure(subject, effort)
+    shown = table.dropna(subset="Importance").head(most)
+    change = "Fall" if metric.greater_is_better else "Rise"
+
+    def draw(axes: Axes) -> None:
+        whiskers = {"ecolor": chart.INK, "elinewidth": 0.9}
+        bars = {"xerr": shown["Std"].fillna(0), "color": chart.BLUE, "error_kw": whiskers}
+        axes.barh(range(len(shown)), shown["Importance"], 0.65, **bars)
+        chart.name_rows(axes, list(shown.index))
+        axes.set_xlabel(f"{change} in {chart.short(metric.name)} when the column is shuffled")
+        axes.locator_params(axis="x", nbins=5)
+        axes.grid(axis="x")
+
+    sampled = f"{rows:,} of the " if rows < len(subject.rows) else ""
+    words = f"{subject.model.name}, on {sampled}{subject.where_asked}."
+    words += " Whiskers are one standard deviation over the shuffles."
+    if len(shown) < len(table):
+        words += f" The top {len(shown)} of {len(table):,} columns."
+    if unmeasured := int((table["Shuffles"] == 0).sum()):
+        words += f" Time ran out before the {unmeasured:,} least correlated with the scores."
+    size = chart.rows_height(len(shown)), chart.width_for(shown.index)
+    return Chart("Permutation importance", words, table, draw, *size)
+
+
+def all_importances(subject: Subject) -> Chart:
+    return importance(subject, _MOST_DRAWN)
