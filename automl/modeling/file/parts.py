@@ -1,0 +1,104 @@
+"""Our own parts of a model as tagged plain data, with arrays and library objects set aside."""
+
+import io
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from automl.modeling import combiners, encoding, estimators, fitting, preprocessing, recipe
+
+
+def _layout(kind: type, same: str, **renamed: str) -> tuple[type, dict[str, str]]:
+    return kind, {name: name for name in same.split()} | renamed
+
+
+# The tags and the keys are the file format: they never change. If an attribute is renamed, map
+# its key to the new name here. A new attribute needs a default that suits older files.
+_PARTS = {
+    "recipe": _layout(
+        recipe.Single, "id name estimator inputs family least_class_rows stops_early"
+    ),
+    "combined recipe": _layout(recipe.Combined, "id name members combiner"),
+    "combining rule": _layout(combiners.Combiner, "method weights meta"),
+    "single": _layout(fitting.FittedSingle, "", preprocessing="preprocessor", learner="estimator"),
+    "combined": _layout(fitting.FittedCombined, "members combiner"),
+    "preprocessing": _layout(
+        preprocessing.Preprocessor, "encoders steps names", custom_pipeline="own", as_frame="frame"
+    ),
+    "learner": _layout(
+        estimators.FittedEstimator, "estimator n_classes own_labels", classes_seen="present"
+    ),
+    "numbers": _layout(encoding.Numbers, "names fill"),
+    "dates": _layout(encoding.Dates, "column names parts fill"),
+    "categories": _layout(encoding.Categories, "column names levels fill table"),
+    "words": _layout(encoding.Words, "column names words idf"),
+    "blend": _layout(combiners.Blend, "weights"),
+    "stack": _layout(combiners.Stack, "meta"),
+    "temperature": _layout(combiners.Temperature, "sharpness"),
+    "calibration": _layout(combiners.Calibration, "method curves"),
+}
+_TAGS = {kind: tag for tag, (kind, _) in _PARTS.items()}
+
+
+@dataclass
+class Writer:
+    """Gathers `arrays`, as members of the file, and `objects`, which plain data cannot hold."""
+
+    arrays: dict[str, bytes] = field(default_factory=dict)
+    objects: list[Any] = field(default_factory=list)
+
+    def plain(self, value: Any) -> Any:
+        value = value.item() if isinstance(value, np.generic) else value
+        if isinstance(value, float) and not math.isfinite(value):
+            return {"type": "float", "text": str(value)}
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, list):
+            return [self.plain(item) for item in value]
+        if isinstance(value, tuple):
+            return {"type": "tuple", "items": self.plain(list(value))}
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            return self._array(value)
+        if type(value) in _TAGS:
+            return self._part(value)
+        self.objects.append(value)
+        return {"type": "object", "index": len(self.objects) - 1}
+
+    def _array(self, value: Any) -> dict[str, str]:
+        name, buffer = f"arrays/{len(self.arrays)}.npy", io.BytesIO()
+        np.save(buffer, value, allow_pickle=False)
+        self.arrays[name] = buffer.getvalue()
+        return {"type": "array", "member": name}
+
+    def _part(self, value: Any) -> dict[str, Any]:
+        tag = _TAGS[type(value)]
+        names = _PARTS[tag][1]
+        assert set(names.values()) == {f.name for f in fields(value)}, f"{tag} would lose a field"
+        return {"type": tag} | {key: self.plain(getattr(value, a)) for key, a in names.items()}
+
+
+@dataclass(frozen=True)
+class Reader:
+    members: Mapping[str, bytes]
+    objects: list[Any]
+
+    def value(self, data: Any) -> Any:
+        """The inverse of `Writer.plain`."""
+        match data:
+            case list():
+                return [self.value(item) for item in data]
+            case {"type": "float", "text": text}:
+                return float(text)
+            case {"type": "tuple", "items": items}:
+                return tuple(self.value(items))
+            case {"type": "array", "member": name}:
+                return np.load(io.BytesIO(self.members[name]), allow_pickle=False)
+            case {"type": "object", "index": index}:
+                return self.objects[index]
+            case {"type": tag, **held}:
+                kind, names = _PARTS[tag]
+                return kind(**{names[key]: self.value(item) for key, item in held.items()})
+        return data

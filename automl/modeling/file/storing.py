@@ -1,0 +1,162 @@
+"""Save a model, and load it again without running any code from the file."""
+
+import json
+import warnings
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from automl.data.schema import Schema
+from automl.data.target import Target
+from automl.errors import Failure, InputError, attempt, listed
+from automl.modeling.file import archive, objects, probe, trust
+from automl.modeling.file.parts import Reader, Writer
+from automl.modeling.model import Design, Model, Origin
+from automl.settings import Preprocessing
+from automl.versions import library_versions
+
+_Result = TypeVar("_Result")
+_PARTS, _OBJECTS = "model.json", "objects.skops"
+# The libraries that only some models use, by the name under which they are imported.
+_OPTIONAL = {
+    "catboost": "catboost",
+    "imbalanced-learn": "imblearn",
+    "lightgbm": "lightgbm",
+    "scikit-learn-intelex": "sklearnex",
+    "xgboost": "xgboost",
+    "xgboost-cpu": "xgboost",
+}
+
+
+def save(model: Model, path: Path) -> list[str]:
+    """Write the file, if it loads back the same. Gives the names that `load` must be told."""
+    members, own = packed(model)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        archive.write(path, members)
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written: {error.strerror}. Any earlier file there is unchanged; "
+            "choose another place."
+        ) from error
+    return own
+
+
+def packed(model: Model) -> tuple[dict[str, bytes], list[str]]:
+    """The file's members, and the names of the user's own code in them."""
+    writer = Writer()
+    parts = _parts(model, writer)
+    try:
+        content, own, used = objects.dump(writer.objects)
+    except InputError as error:
+        raise InputError(f"{model.name} cannot be saved: {error}") from None
+    members = {
+        archive.MANIFEST: archive.as_json(_manifest(model, writer, own, used), 2),
+        _PARTS: archive.as_json(parts),
+        _OBJECTS: content,
+        **writer.arrays,
+    }
+    back, _ = attempt(lambda: _unpacked(members, used))
+    if isinstance(back, Failure):
+        raise InputError(
+            f"{model.name} cannot be saved, as it would not load back: {back.reason}."
+            + (f" Check that {listed(own)} keeps its state in plain attributes." if own else "")
+        )
+    return members, own
+
+
+def load(path: Path, trusted: Any = ()) -> Model:
+    allowed = trust.names_of(trusted)
+    members = archive.read(path)
+    manifest = json.loads(members[archive.MANIFEST])
+    used = _explained(path, manifest, lambda: objects.names_in(members[_OBJECTS]))
+    if strangers := [name for name in trust.own_code(used) if name not in allowed]:
+        raise InputError(
+            f"{path.name} uses {listed(strangers)}, which loading would import and run. If you "
+            f"trust that code, pass trusted={strangers!r} (--trusted on the command line)."
+            + _install_advice(manifest)
+        )
+    model, checked = _explained(path, manifest, lambda: _unpacked(members, used))
+    if not checked and (advice := _install_advice(manifest)):
+        warnings.warn(f"{path.name} holds no rows to check it by.{advice}", stacklevel=3)
+    return model
+
+
+def _manifest(model: Model, writer: Writer, own: list[str], used: list[str]) -> dict[str, Any]:
+    target = model.target_
+    imported = {name.partition(".")[0] for name in used}
+    return {
+        "kind": archive.KIND,
+        "format": archive.FORMAT,
+        "model": model.name,
+        "target": target.name,
+        "classes": list(target.classes),
+        "positive_class": None if target.positive is None else target.classes[target.positive],
+        "threshold": writer.plain(model.threshold),
+        "scores": {name: writer.plain(score) for name, score in model.origin_.scores.items()},
+        "own_code": own,
+        "libraries": {
+            name: version
+            for name, version in library_versions().items()
+            if name not in _OPTIONAL or _OPTIONAL[name] in imported
+        },
+        "columns": model.design.schema.to_json(),
+    }
+
+
+def _parts(model: Model, writer: Writer) -> dict[str, Any]:
+    design, check = model.design, probe.make(model)
+    return {
+        "recipe": writer.plain(model.recipe),
+        "options": {name: writer.plain(value) for name, value in design.options.values().items()},
+        "average": design.average,
+        "setup_target": design.target.to_json(),
+        "target": model.target_.to_json(),
+        "origin": {"split": model.origin_.split, "row": model.origin_.evaluation},
+        "fitted": writer.plain(model.fitted_),
+        "check": check and {"rows": check[0], "scores": writer.plain(check[1])},
+    }
+
+
+def _unpacked(members: Mapping[str, bytes], trusted: Collection[str]) -> tuple[Model, bool]:
+    """The model, and whether there were rows to check it by."""
+    manifest, parts = json.loads(members[archive.MANIFEST]), json.loads(members[_PARTS])
+    read = Reader(members, objects.load(members[_OBJECTS], list(trusted))).value
+    design = Design(
+        read(parts["recipe"]),
+        Schema.from_json(manifest["columns"]),
+        Target.from_json(parts["setup_target"]),
+        Preprocessing(**{name: read(value) for name, value in parts["options"].items()}),
+        parts["average"],
+    )
+    scores = {name: read(score) for name, score in manifest["scores"].items()}
+    origin = Origin(parts["origin"]["split"], parts["origin"]["row"], scores)
+    model = Model.of(design, read(parts["fitted"]), read(manifest["threshold"]), origin)
+    model.target_ = Target.from_json(parts["target"])
+    check = parts["check"]
+    if check and not probe.agree(probe.scores(model, check["rows"]), read(check["scores"])):
+        raise InputError("it predicts its check rows differently from when it was saved")
+    return model, bool(check)
+
+
+def _explained(path: Path, manifest: Mapping[str, Any], work: Callable[[], _Result]) -> _Result:
+    """The libraries' own warnings about versions are dropped: the check rows settle that."""
+    result, _ = attempt(work)
+    if not isinstance(result, Failure):
+        return result
+    advice = _install_advice(manifest)
+    if own := manifest.get("own_code"):
+        advice += f" It needs {listed(own)} to be importable, and as it was then."
+    raise InputError(
+        f"{path.name} cannot be loaded: {result.reason}.{advice or ' Save the model again.'}"
+    )
+
+
+def _install_advice(manifest: Mapping[str, Any]) -> str:
+    here = library_versions()
+    pins = [f"{n}=={v}" for n, v in manifest["libraries"].items() if here.get(n) != v]
+    if not pins:
+        return ""
+    return (
+        f" It was saved under other library versions; to match them: pip install {' '.join(pins)}"
+    )
