@@ -102,7 +102,7 @@ def boundary(subject: Subject) -> Chart:
         axes.pcolormesh(*regions, alpha=0.2, shading="nearest", rasterized=True, **look)
         axes.scatter(across.dots[dots], up.dots[dots], 16, y[dots], ec="white", lw=0.4, **look)
         for axis, scale in ((axes.xaxis, across), (axes.yaxis, up)):
-            axis.set_label_text(chart.short(scale.name, 50))
+            axis.set_label_text(chart.short(scale.name, 40))
             if scale.ticks:
                 most = 60 // len(scale.ticks) if scale is across else chart.LONGEST_NAME
                 axis.set_ticks(scale.places, [chart.short(tick, most) for tick in scale.ticks])

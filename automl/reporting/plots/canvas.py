@@ -28,7 +28,7 @@ _FORMATS: dict[str, dict[str, None]] = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
     "pdf": {"CreationDate": None},
 }
-_DPI, _CAPTION_LETTERS_PER_INCH, _CAPTION_LINE_INCHES = 100, 15, 0.14
+_DPI, _CAPTION_LETTERS_PER_INCH, _CAPTION_LINE_INCHES = 100, 16, 0.14
 _STYLE: dict[str, Any] = {
     "text.parse_math": False,
     "font.size": 9.5,
@@ -49,6 +49,8 @@ _STYLE: dict[str, Any] = {
     "lines.linewidth": 1.8,
     "legend.frameon": False,
     "legend.fontsize": 9,
+    "figure.constrained_layout.h_pad": 0.08,
+    "figure.constrained_layout.w_pad": 0.1,
     "svg.hashsalt": "automl",
 }
 
@@ -88,6 +90,15 @@ class Canvas(Figure):
         content = io.BytesIO()
         self.savefig(content, format=format, metadata=_FORMATS[format])
         return content.getvalue()
+
+    def for_page(self) -> bytes:
+        """An SVG whose text the browser sets. The figure is laid out once, and then stays so."""
+        self.live_text = True
+        with self.styled():
+            if engine := self.get_layout_engine():
+                engine.execute(self)
+            self.set_layout_engine(None)
+        return self.rendered("svg")
 
     def choose_fonts(self) -> None:
         texts = self.findobj(Text)

@@ -22,7 +22,7 @@ BLUE, ORANGE = _COLOURS[:2]
 MOST_NAMED = len(_COLOURS) + len(_MORE_COLOURS)
 WIDTH, HEIGHT = 5.4, 4.0
 LONGEST_NAME = 30
-_LEGEND_LETTERS, _LEGEND_LINE_INCHES, _LETTER_INCHES = 58, 0.2, 0.075
+_LEGEND_LETTERS, _LEGEND_LINE_INCHES, _LETTER_INCHES = 64, 0.2, 0.075
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ def colours(count: int) -> list[Any]:
 
 def _legend_columns(labels: Sequence[str]) -> int:
     widest = max(map(wcwidth.width, labels), default=0)
-    return max(1, _LEGEND_LETTERS // (widest + 7))
+    return max(1, _LEGEND_LETTERS // (widest + 6))
 
 
 def with_legend(labels: Sequence[str], height: float = HEIGHT) -> float:

@@ -15,7 +15,13 @@ from automl.metrics.outcome import Outcome
 from automl.metrics.threshold import sweep
 from automl.reporting.plots import chart
 from automl.reporting.plots.chart import Chart
-from automl.reporting.plots.subject import Subject, against_rest, caption, model_names
+from automl.reporting.plots.subject import (
+    Subject,
+    against_rest,
+    caption,
+    model_names,
+    require_one_scale,
+)
 
 FPR, TPR, CALLED = "False positive rate", "True positive rate", "Share of rows, best scores first"
 _GRADES = ((0.9, "excellent"), (0.8, "good"), (0.7, "fair"), (0.6, "poor"))
@@ -93,9 +99,9 @@ def _reliability(outcome: Outcome) -> pd.DataFrame:
     finite = np.isfinite(own)
     own, y, mass = own[finite], outcome.y[finite], outcome.mass[finite]
     count = int(np.clip(len(own) // 10, 2, _BINS))
-    edges = np.quantile(own, np.arange(1, count) / count) if len(own) else own
-    bins = np.searchsorted(edges, own, "left") + np.searchsorted(edges, own, "right")
-    size, said, seen = (tally(bins, mass * v, 2 * count) for v in (1, own, y))
+    middles = pd.Series(own).rank().to_numpy() - 0.5  # Equal scores share a bin.
+    bins = (middles * count // len(own)).astype(np.intp)
+    size, said, seen = (tally(bins, mass * values, count) for values in (1, own, y))
     points = {"Mean score": ratio(said, size), "Observed share": ratio(seen, size), "Rows": size}
     return pd.DataFrame(points)[size > 0]
 
@@ -138,7 +144,7 @@ def _curves(subjects: Sequence[Subject], trace: Trace, averaged: bool) -> tuple[
         own = [Curve(subject.classes[i], trace(against_rest(outcome, i))) for i in indexes]
         return [*own, *_averages(outcome, own, trace)] if averaged and not binary else own
 
-    if several:
+    if several or binary:
         pairs = zip(subjects, model_names(subjects), strict=True)
         curves = [replace(of(subject)[-1], name=name, average=False) for subject, name in pairs]
         mean = "Weighted" if first.outcome.average == "weighted" else "Macro"
@@ -244,13 +250,8 @@ def ks(subjects: Sequence[Subject]) -> Chart:
 
 
 def calibration(subjects: Sequence[Subject]) -> Chart:
-    kinds = {subject.model.recipe.kind for subject in subjects}
-    if {"probability", "decision"} <= kinds:
-        raise InputError(
-            "Probabilities and decision scores cannot share a calibration plot. Plot them apart, "
-            "or add probabilities with calibrate_model."
-        )
-    probable = kinds == {"probability"}
+    require_one_scale(subjects)
+    probable = subjects[0].model.recipe.kind == "probability"
 
     def finish(axes: Axes) -> None:
         axes.set(xlabel=f"Mean {subjects[0].score_name.lower()}", ylim=(-0.02, 1.02))

@@ -13,9 +13,9 @@ from automl.metrics.threshold import Goal, search
 from automl.reporting.plots import chart
 from automl.reporting.plots.chart import Chart
 from automl.reporting.plots.curves import thinned
-from automl.reporting.plots.subject import Subject, caption, model_names
+from automl.reporting.plots.subject import Subject, caption, model_names, require_one_scale
 
-_BINS = 25
+_BINS = 20
 _CUT: dict[str, Any] = {"color": chart.INK, "linestyle": "--", "linewidth": 1}
 
 
@@ -43,8 +43,7 @@ def _best_label(name: str, curve: pd.DataFrame, metric: Metric) -> str:
 def threshold(subjects: Sequence[Subject]) -> Chart:
     first, alone = subjects[0], len(subjects) == 1
     first.study.require_two_classes("The threshold plot")
-    for subject in subjects:
-        subject.require_scores()
+    require_one_scale(subjects)
     goal, names = _goal(first), model_names(subjects)
     metric, curves = goal.metric, [_searched(subject, goal) for subject in subjects]
     labels = [
@@ -105,24 +104,32 @@ def _histograms(subject: Subject) -> pd.DataFrame:
 def distribution(subject: Subject) -> Chart:
     subject.require_scores()
     table, positive = _histograms(subject), subject.target.positive
-    groups = list(table.groupby("Class", sort=False))
-    named = len(groups) <= chart.MOST_NAMED
-    labels = [f"actual {chart.short(name)}" for name, _ in groups if named]
-    labels += [] if positive is None else [f"threshold, {subject.threshold:.4g}"]
-    of = "the actual class" if positive is None else chart.short(subject.classes[positive])
+    names = [chart.short(name) for name in table["Class"].iloc[::_BINS]]
+    shares = table["Share"].to_numpy().reshape(-1, _BINS)
+    edges = [*table["From"].iloc[:_BINS], table["To"].iloc[-1]]
+    labels = [*(f"actual {name}" for name in names), f"threshold, {subject.threshold:.4g}"]
 
-    def draw(axes: Axes) -> None:
-        handles: list[Any] = []
-        for (_, bins), colour in zip(groups, chart.colours(len(groups)), strict=True):
-            edges = [*bins["From"], bins["To"].iloc[-1]]
-            look = {"color": colour, "linewidth": 1.5} if named else {"color": chart.PALE}
-            handles.append(axes.stairs(bins["Share"], edges, **look))
-            if positive is not None:
-                axes.stairs(bins["Share"], edges, color=colour, fill=True, alpha=0.2)
-        handles += [] if positive is None else [axes.axvline(subject.threshold, **_CUT)]
+    def overlaid(axes: Axes) -> None:
+        fills = [
+            axes.stairs(own, edges, fill=True, fc=(colour, 0.25), ec=colour, linewidth=1.3)
+            for own, colour in zip(shares, chart.colours(len(shares)), strict=True)
+        ]
+        of = chart.short(subject.classes[positive or 0])
         axes.set(xlabel=f"{subject.score_name} of {of}", ylabel="Share of the class's rows")
         axes.grid(axis="y")
-        chart.legend(axes, handles, labels)
+        chart.legend(axes, [*fills, axes.axvline(subject.threshold, **_CUT)], labels)
 
-    words = caption([subject], "" if named else "Each line is a class.")
-    return Chart("Scores by actual class", words, table, draw, chart.with_legend(labels))
+    def in_rows(axes: Axes) -> None:
+        for row, own in enumerate(0.85 * ratio(shares, shares.max(1, keepdims=True))):
+            floor = row + 0.4
+            axes.stairs(floor - own, edges, baseline=floor, fill=True, color=chart.BLUE)
+        chart.name_rows(axes, names)
+        axes.set(xlabel=f"{subject.score_name} of that class", ylabel="Actual class")
+        axes.grid(axis="x")
+
+    title = "Scores by actual class"
+    if positive is not None:
+        return Chart(title, caption([subject]), table, overlaid, chart.with_legend(labels))
+    words = caption([subject], "Each histogram is scaled to its own peak.")
+    size = max(chart.HEIGHT, chart.rows_height(len(names))), chart.width_for(names)
+    return Chart(title, words, table, in_rows, *size)

@@ -140,7 +140,7 @@ def _correlation(found: Explanation, place: str, feature: str | None) -> Chart:
     measured = cells.dtype.kind in "fM"
     codes, levels = pd.factorize(cells.astype(object).fillna("(missing)").astype(str), sort=True)
     labels = [chart.short(n) for n in found.subject.classes if 1 < len(classes) <= chart.MOST_NAMED]
-    names = chart.short(found.names[column], 50), f"SHAP: {_unit(found, classes)}"
+    names = chart.short(found.names[column], 40), f"SHAP: {_unit(found, classes)}"
 
     def draw(axes: Axes) -> None:
         dots = []

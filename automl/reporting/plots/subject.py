@@ -133,6 +133,17 @@ def caption(subjects: Sequence[Subject], *more: str) -> str:
     return " ".join(filter(None, [opening, *more]))
 
 
+def require_one_scale(subjects: Sequence[Subject]) -> None:
+    """For plots with the score itself on an axis."""
+    for subject in subjects:
+        subject.require_scores()
+    if len({subject.model.recipe.kind for subject in subjects}) > 1:
+        raise InputError(
+            "Probabilities and decision scores cannot share an axis. Plot them apart, "
+            "or add probabilities with calibrate_model."
+        )
+
+
 def model_names(subjects: Sequence[Subject]) -> list[str]:
     """Models of one name are numbered by their place in the list."""
     names = [subject.model.name for subject in subjects]
