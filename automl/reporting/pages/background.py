@@ -54,7 +54,7 @@ def _encoding(encoder: Encoder) -> str:
     return "one code per level" if width == 1 else f"one-hot, in {width} columns"
 
 
-def _filling(model: Model, column: Column) -> str:
+def _filling(model: Model, column: Column, gaps: int) -> str:
     options = model.design.options
     how = {
         "numeric": options.numeric_imputation,
@@ -62,7 +62,7 @@ def _filling(model: Model, column: Column) -> str:
         "date": "median",
     }.get(column.kind, "mode")
     words = {"mean": "the mean", "median": "the median", "mode": "the commonest value"}
-    return f"gaps filled with {words.get(str(how), repr(how))}"
+    return f"{counted(gaps, 'gap')} filled with {words.get(str(how), repr(how))}"
 
 
 def _treatments(study: Study, model: Model) -> Iterator[tuple[str, str, str, str]]:
@@ -78,10 +78,8 @@ def _treatments(study: Study, model: Model) -> Iterator[tuple[str, str, str, str
             done = "set aside"
         elif not model.design.options.preprocess:
             done = "passed on as it is"
-        elif done and (count := gaps.get(column.name, 0)):
-            done += f"; {count:,} {_filling(model, column)}".replace(
-                " gaps", " gap", int(count == 1)
-            )
+        elif done and (count := int(gaps.get(column.name, 0))):
+            done += f"; {_filling(model, column, count)}"
         yield column.name, column.kind, column.reason, done or "gave nothing to learn from"
     for option, role in _ROLES.items():
         if isinstance(name := getattr(study.task.settings, option), str):

@@ -41,21 +41,22 @@ def _facts(views: Views, board: Leaderboard, found: Verdict) -> Facts:
     if not math.isnan(found.dummy_score):
         remark = "clearly beaten" if found.beats_dummy else "not clearly beaten"
         items.append((f"Dummy's {found.metric}", f"{found.dummy_score:.3f}", remark))
-    if finished > 1:
+    if len(found.tied) > 1:
         tied = f"{len(found.tied)} of {finished}"
-        items.append(("Models in the lead", tied, f"the quickest is {found.quickest}"))
+        items.append(("Models tied for the lead", tied, f"the quickest is {found.quickest}"))
     return Facts(items)
 
 
 def _holdout_line(study: Study, board: Leaderboard) -> str:
+    """The count includes this report's own use."""
     uses = study.history.holdout_uses
-    times = {0: "never", 1: "once"}.get(uses, f"{uses:,} times")
-    line = f"The holdout was scored {times}, this report included." if uses else ""
+    times = "once" if uses == 1 else f"{uses:,} times"
+    line = f"The holdout was scored {times} in all." if uses else "The holdout was never scored."
     if board.rows and study.on_holdout(board.rows[0]):
         return f"{line} It chose the winner, so it is no longer an independent test."
     if uses > 1:
         return f"{line} If those scores guided a choice, they now flatter the model chosen."
-    return f"{line or 'The holdout was never scored.'} It played no part in the ranking."
+    return f"{line} It played no part in the ranking."
 
 
 def sections(study: Study, board: Leaderboard) -> list[Section]:

@@ -157,7 +157,7 @@ def _curves(subjects: Sequence[Subject], trace: Trace, averaged: bool) -> tuple[
 
 
 def _label(curve: Curve) -> str:
-    name, first = chart.short(curve.name), curve.points.iloc[:1]
+    name, first = chart.short(curve.name, 44), curve.points.iloc[:1]
     for summary in first.columns.intersection(["AUC", "PR AUC", "KS"]):
         value = float(first[summary].iloc[0])
         return f"{name}: {summary} {value:.3f}" + (f", {grade(value)}" if summary == "AUC" else "")
