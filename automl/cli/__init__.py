@@ -1,5 +1,6 @@
 """The `automl` command. Results go to standard output; progress and notes to standard error."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -11,6 +12,10 @@ from automl.errors import InputError, RunError
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 the run failed or did not reproduce, 2 bad input, 130 interrupted."""
     options = vars(build_parser().parse_args(arguments))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Data is UTF-8 wherever it goes; text for people follows the terminal.
+        is_data = options["command"] == "predict" or options.get("format", "table") != "table"
+        sys.stdout.reconfigure(encoding="utf-8" if is_data else None, errors="backslashreplace")
     try:
         from automl.cli import commands
 

@@ -1,8 +1,11 @@
 """One function per command. Each takes the flags that were given as its arguments."""
 
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
+from automl.cli.searching import search
+from automl.errors import InputError
 from automl.experiment import ClassificationExperiment
 from automl.settings import Auto, Compare, Options, Setup
 
@@ -12,28 +15,51 @@ def _take(options: dict[str, Any], kind: type[Options], *keep: str) -> dict[str,
     return {name: options.pop(name) for name in names if name in options}
 
 
-def _experiment(format: str) -> ClassificationExperiment:
-    experiment = ClassificationExperiment()
-    experiment.output_format = format
-    return experiment
-
-
-def _search(settings: Setup, request: Compare | Auto, out: str | None, format: str) -> None:
-    experiment = _experiment(format).setup(**settings.values() | {"checkpoint": out})
-    if isinstance(request, Compare):
-        experiment.compare_models(**request.values())
-    else:
-        experiment.auto_model(**request.values())
-
-
 def compare(format: str, out: str | None = None, **options: Any) -> None:
     request = Compare.of(**_take(options, Compare, "fold"))
-    _search(Setup.of(**options), request, out, format)
+    search(Setup.of(**options), request, out, format)
 
 
 def auto(format: str, out: str | None = None, **options: Any) -> None:
     request = Auto.of(**_take(options, Auto))
-    _search(Setup.of(**options), request, out, format)
+    search(Setup.of(**options), request, out, format)
+
+
+def run(config: str, format: str, out: str | None = None, **given: Any) -> None:
+    from automl.reporting.runs.options import rebuilt
+    from automl.settings.config import read_config
+
+    path = Path(config).expanduser()
+    found = read_config(path)
+    try:
+        setup, options = (
+            {name: rebuilt(name, value) for name, value in section.items()}
+            for section in (found.setup | given, found.options)
+        )
+        if "data" not in setup:
+            raise InputError('It names no data. Add data = "FILE" under [setup], or pass --data.')
+        settings = Setup.of(**setup)
+        request = Auto.of(**options) if found.search == "auto" else Compare.of(**options)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+    search(settings, request, out, format)
+
+
+def predict(**options: Any) -> None:
+    from automl.cli.predicting import predict_file
+
+    predict_file(**options)
+
+
+def reproduce(folder: str, **given: Any) -> int:
+    from automl.reporting.console import Console
+    from automl.reporting.runs import reproducing
+
+    console = Console(format="table")
+    with console.progress() as bar:
+        found = reproducing.reproduce(Path(folder).expanduser(), given, bar)
+    console.notes(found.lines, result=True)
+    return 0 if found.reproduced else 1
 
 
 def check(format: str, **options: Any) -> None:
@@ -60,7 +86,14 @@ def models(format: str) -> None:
 
 
 def metrics(format: str, name: str | None) -> None:
-    _print(ClassificationExperiment().get_metrics(), format)
+    from automl.reporting.glossary import explain_metric
+
+    if name is None:
+        _print(ClassificationExperiment().get_metrics(), format)
+    elif format != "table":
+        raise InputError("--format applies to the list of metrics. Leave it or the name out.")
+    else:
+        print(explain_metric(name))
 
 
 def _print(table: Any, format: str) -> None:

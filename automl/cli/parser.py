@@ -8,9 +8,9 @@ from typing import Any, NoReturn
 from automl import __version__
 from automl.errors import unknown
 from automl.settings import Auto, Compare, Options, Setup
+from automl.settings.config import SHORT_NAMES
 from automl.settings.options import FLAG
 
-_SHORT_NAMES = {"session_id": "seed", "budget_time": "budget", "parallel": "scheduler"}
 _PLACEHOLDERS = {
     "budget_time": "MINUTES",
     "fit_timeout": "SECONDS",
@@ -18,6 +18,7 @@ _PLACEHOLDERS = {
     "target": "COLUMN",
 }
 _PYTHON_ONLY = ("data", "verbose", "html", "n_select")
+_RUNNING = ("n_jobs", "parallel")
 _READING = ("encoding", "sep", "sheet")
 
 
@@ -53,7 +54,7 @@ def _add_options(
         name, accepts = field.name, field.metadata["accepts"]
         if name in (*_PYTHON_ONLY, *skip) or (only and name not in only):
             continue
-        flags = [f"--{word.replace('_', '-')}" for word in (_SHORT_NAMES.get(name), name) if word]
+        flags = [f"--{word.replace('_', '-')}" for word in (SHORT_NAMES.get(name), name) if word]
         default = "" if field.default in (None, False) else f" (default: {field.default})"
         common: dict[str, Any] = {"dest": name, "help": field.metadata["help"] + default}
         if accepts is FLAG:
@@ -106,12 +107,14 @@ def build_parser() -> argparse.ArgumentParser:
         if search is not None:
             made.add_argument("--out", metavar="FOLDER", help=out_help)
             _add_options(made, "search", search, skip=["fold"])
-        _add_options(made, "setup", Setup, skip=() if search else ("n_jobs", "parallel"))
+        _add_options(made, "setup", Setup, skip=() if search else _RUNNING)
 
     made = command("run", "run the experiment in a TOML file", "CONFIG")
     made.add_argument("config", metavar="CONFIG", help="see the files in configs/")
     made.add_argument("--out", metavar="FOLDER", help=out_help)
     made.add_argument("--data", metavar="DATA", help="use this table in place of the config's")
+    made.add_argument("--test-data", metavar="DATA", help="likewise for its test_data")
+    _add_options(made, "running", Setup, only=_RUNNING)
 
     made = command("predict", "predict a table with a saved model", "MODEL DATA", formats=False)
     made.add_argument("model", metavar="MODEL", help="a .automl file, or a run folder")
@@ -133,6 +136,7 @@ def build_parser() -> argparse.ArgumentParser:
     made.add_argument("folder", metavar="FOLDER", help="a run folder")
     made.add_argument("--data", metavar="DATA", help="the table, if it moved or came from Python")
     made.add_argument("--test-data", metavar="DATA", help="likewise for the run's test_data")
+    _add_options(made, "running", Setup, only=_RUNNING)
 
     command("models", "list the models")
     made = command("metrics", "list the metrics, or explain one", "[NAME]")

@@ -57,4 +57,15 @@ class Saving(Base):
     def save_report(
         self, folder: str | PathLike[str], model: Model | None = None, *, verbose: bool = True
     ) -> Path:
-        raise NotImplementedError
+        """Write the report, the leaderboard, the model and all that it takes to rerun them.
+
+        `model` is the leader unless given. An earlier run in the folder moves into `earlier/`.
+        """
+        from automl.reporting.runs.folder import checked_path
+        from automl.reporting.runs.writing import reported, write_run
+
+        study, console, path = self.study, self._console(verbose), checked_path(folder)
+        with self._session(verbose) as session:
+            model, row = reported(study, None if model is None else fitted_model(model), session)
+        console.notes(write_run(study, path, model, row))
+        return path

@@ -98,7 +98,7 @@ class Reader:
                 return np.load(io.BytesIO(self.members[name]), allow_pickle=False)
             case {"type": "object", "index": index}:
                 return self.objects[index]
-            case {"type": tag, **held}:
+            case {"type": tag}:
                 kind, names = _PARTS[tag]
-                return kind(**{names[key]: self.value(item) for key, item in held.items()})
+                return kind(**{names[key]: self.value(data[key]) for key in data if key != "type"})
         return data

@@ -1,0 +1,86 @@
+"""`automl predict`: a saved model over a table of any length."""
+
+import contextlib
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TextIO
+
+from automl.data.datasets import dataset_names, get_data
+from automl.errors import InputError
+from automl.files import replacing
+from automl.metrics.registry import Metrics
+from automl.modeling.file import archive, storing
+from automl.reporting.console import Console
+from automl.reporting.predictions import Predictor
+from automl.reporting.tables import Sheet
+
+_STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
+_NOT_CSV = ".tsv .tab .xlsx .xlsm .xls .ods .parquet .feather .json .jsonl .gz .zip .automl"
+
+
+def predict_file(
+    model: str,
+    data: str,
+    output: str = "-",
+    raw_score: bool = False,
+    trusted: Sequence[str] = (),
+    probability_threshold: float | None = None,
+    round: int = 4,
+    **reading: Any,
+) -> None:
+    path, to_file = archive.find(model), output not in _STANDARD_OUTPUT
+    if to_file:
+        _check_output(Path(output).expanduser(), path, Path(data).expanduser())
+    if trusted:  # As for a script, the user's modules may be in the working folder.
+        sys.path.append(str(Path.cwd()))
+    predictor = Predictor(storing.load(path, trusted), probability_threshold, raw_score, round)
+    named = not Path(data).is_file() and data in dataset_names()
+    source = get_data(data, verbose=False) if named else data
+    with (
+        _opened(Path(output).expanduser())
+        if to_file
+        else contextlib.nullcontext(sys.stdout) as file
+    ):
+        rows = predictor.stream(source, file, **reading)
+        file.flush()
+    console, scores = Console(format="table"), predictor.scores(Metrics().columns())
+    if scores is not None:
+        console.table(Sheet(scores, round), result=to_file)
+    console.notes([*predictor.notes(), *[f"Wrote {rows:,} row(s) to {output}."] * to_file])
+
+
+def _check_output(output: Path, *inputs: Path) -> None:
+    if output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
+        raise InputError(f"--output {output} is also an input, and would be lost. Name a new file.")
+    if output.suffix.lower() in _NOT_CSV.split():
+        raise InputError(
+            f"--output writes CSV, which {output.name} would not be read as. Name it "
+            f"{output.with_suffix('.csv').name}; spreadsheets open that too."
+        )
+    if output.is_dir():
+        raise InputError(f"--output {output} is a folder. Name a file in it.")
+    if (
+        not (_is_stream(output) or os.access(output.resolve().parent, os.W_OK))
+        or not output.parent.is_dir()
+    ):
+        raise InputError(f"--output {output}: its folder does not exist, or cannot be written.")
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe, which is written to and never replaced."""
+    return path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd")))
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
+    stream = _is_stream(path)
+    with (
+        contextlib.nullcontext(path) if stream else replacing(path.resolve()) as draft,
+        draft.open("a", encoding="utf-8", newline="") as file,
+    ):
+        if path.exists() and not stream:
+            shutil.copymode(path, draft)
+        yield file

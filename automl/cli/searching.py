@@ -1,0 +1,48 @@
+"""What `compare`, `auto` and `run` share: set up, search, and keep the run in a folder."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from automl.experiment import ClassificationExperiment
+from automl.settings import Auto, Compare, Setup
+
+
+def search(settings: Setup, request: Compare | Auto, out: str | None, format: str) -> None:
+    experiment = ClassificationExperiment()
+    experiment.output_format = format
+    folder = None if out is None else Path(out).expanduser()
+    experiment.setup(**replace(settings, checkpoint=folder or settings.checkpoint).values())
+    if folder is not None and _resumed_whole(experiment, request, folder):
+        return
+    if isinstance(request, Compare):
+        found = experiment.compare_models(**request.values())
+    else:
+        found = experiment.auto_model(**request.values())
+    if folder is not None:
+        experiment.save_report(folder, found[0] if isinstance(found, list) else found)
+
+
+def _resumed_whole(
+    experiment: ClassificationExperiment, request: Compare | Auto, folder: Path
+) -> bool:
+    """Check the folder and take up what it holds. True if that leaves nothing to do."""
+    from automl.reporting.console import Console
+    from automl.reporting.runs import resuming
+    from automl.reporting.runs.folder import checked_path
+    from automl.reporting.summaries import steps_table
+    from automl.reporting.tables import Sheet
+
+    checked_path(folder)
+    study = experiment.study
+    if isinstance(request, Compare):
+        resuming.reuse_model(study, folder)
+        return False
+    record = resuming.finished_search(study, request, folder)
+    if record is None:
+        return False
+    study.history.steps, study.history.sort = record["steps"], record["sort"]
+    console = Console(format=experiment.output_format)
+    console.table(Sheet(steps_table(study), request.round))
+    console.notes(record["verdict"]["lines"], result=True)
+    console.notes([f"{folder} already holds this run. To search further, give a larger budget."])
+    return True
