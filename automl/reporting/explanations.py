@@ -29,7 +29,7 @@ _NAMES = ("tp", "fp", "fn", "tn")
 _LARGEST_COUNT = 10**10
 _IMBALANCE, _FLATTERY = 2, 0.1
 _GRADES = {
-    "auc": ((0.9, "excellent"), (0.8, "good"), (0.7, "fair"), (0, "poor")),
+    "auc": ((0.9, "excellent"), (0.8, "good"), (0.7, "fair"), (0.6, "poor"), (0, "a fail")),
     "kappa": ((0.6, "good agreement"), (0, "short of good agreement"), (-1, "worse than chance")),
 }
 

@@ -54,7 +54,7 @@ ENTRIES = {
         matters="When rows are to be ranked, or the threshold is not chosen yet. It is the area "
         "under the ROC curve, and no threshold changes it.",
         reading="0.5 is guessing and 1 is perfect. As a rule of thumb, from 0.9 is excellent, "
-        "from 0.8 good, from 0.7 fair, and less is poor.",
+        "from 0.8 good, from 0.7 fair, from 0.6 poor, and less is a fail.",
         example="(4 + 0 / 2) / (2 * 3) = 0.667",
         given=_SCORES,
         also=("曲線下面積",),
