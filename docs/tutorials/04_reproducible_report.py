@@ -97,7 +97,7 @@ predictions = predict_model(best)
 
 # %%
 save_report("loans_report")
-sorted(path.name for path in Path("loans_report").iterdir())
+sorted(path.name for path in Path("loans_report").glob("[!.]*"))
 
 # %% [markdown]
 # Send the folder and the data file. In a terminal, your colleague runs
