@@ -1,7 +1,6 @@
 """A run's options as plain data, for run.json and config.toml, and back again."""
 
 import contextlib
-import json
 import os
 from collections.abc import Collection, Mapping
 from numbers import Integral
@@ -31,7 +30,6 @@ _OBJECTS = (
     "include",
     "fold",
 )
-_LONGEST_SPLITTER = 500
 _GIVEN_AS_VALUES = {"own_code": "one value per row"}
 _NONE = {"none": True}
 
@@ -47,9 +45,6 @@ def plain_setup(task: Task, folder: Path) -> dict[str, Any]:
     }
     if given_as_values(settings.fold_groups):
         known["fold_groups"] = _GIVEN_AS_VALUES
-    # A splitter such as PredefinedSplit holds a value for each row.
-    if len(json.dumps(describe(settings.fold_strategy))) > _LONGEST_SPLITTER:
-        known["fold_strategy"] = _GIVEN_AS_VALUES
     return known | _plain_options(settings.values(), known)
 
 
@@ -111,6 +106,8 @@ def _plain_options(values: Mapping[str, Any], skip: Collection[str] = ()) -> dic
 
 
 def _described(name: str, value: Any) -> Any:
+    if hasattr(value, "test_fold"):  # A PredefinedSplit.
+        return _GIVEN_AS_VALUES
     if name != "include" or value is None:
         return describe(value)
     return [
