@@ -101,6 +101,8 @@ def boundary(subject: Subject) -> Chart:
         regions = across.places, up.places, called.reshape(shape)
         axes.pcolormesh(*regions, alpha=0.2, shading="nearest", rasterized=True, **look)
         axes.scatter(across.dots[dots], up.dots[dots], 16, y[dots], ec="white", lw=0.4, **look)
+        axes.use_sticky_edges = False
+        axes.margins(0.02)
         for axis, scale in ((axes.xaxis, across), (axes.yaxis, up)):
             axis.set_label_text(chart.short(scale.name, 40))
             if scale.ticks:

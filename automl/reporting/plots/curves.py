@@ -83,7 +83,7 @@ def _gain(outcome: Outcome) -> pd.DataFrame:
 
 def _lift(outcome: Outcome) -> pd.DataFrame:
     points = _rates(outcome).assign(Lift=lambda p: ratio(p[TPR], p[CALLED], np.nan))
-    return thinned(points[[CALLED, "Lift", "Threshold"]].dropna())
+    return thinned(points[[CALLED, "Lift", "Threshold"]].bfill())
 
 
 def _ks(outcome: Outcome) -> pd.DataFrame:

@@ -56,6 +56,17 @@ def _players(subject: Subject, columns: pd.Index, first: str | None) -> tuple[li
     return [*own, rest], np.where(player < 0, len(own), player)
 
 
+def _background(subject: Subject, size: int) -> pd.DataFrame:
+    """Training rows spread evenly over the model's scores, which a few random ones would not be."""
+    task, model = subject.study.task, subject.model
+    drawn = np.random.default_rng(task.settings.session_id).permutation(task.split.train)
+    rows = model.features(task.input_rows(drawn[: 20 * size]))
+    said = model.prediction(rows)
+    order = np.lexsort((said.scores.max(1), said.labels))
+    size = min(size, len(order))
+    return rows.take(order[((np.arange(size) + 0.5) * len(order) / size).astype(int)])
+
+
 def explain(subject: Subject, rows: pd.DataFrame, feature: str | None = None) -> Explanation:
     """Explain the rows in turn, for as long as time allows. `feature` is never grouped."""
     task, model = subject.study.task, subject.model
@@ -63,8 +74,8 @@ def explain(subject: Subject, rows: pd.DataFrame, feature: str | None = None) ->
     names, player = _players(subject, cells.columns, feature)
     coalitions = 200 + 12 * len(names)
     size = int(np.clip(_MOST_CELLS // (coalitions * len(player)), 4, _BACKGROUND_ROWS))
-    usual = task.input_rows(np.random.default_rng(seed).permutation(task.split.train)[:size])
-    pool = pd.concat([model.features(usual), cells], ignore_index=True)
+    usual = _background(subject, size)
+    pool = pd.concat([usual, cells], ignore_index=True)
     pool = pool.astype(dict.fromkeys(cells.select_dtypes("category"), "category"))
     arrays = {name: column.array for name, column in pool.items()}
 

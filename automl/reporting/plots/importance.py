@@ -36,23 +36,26 @@ class Effort:
 THOROUGH, QUICK = Effort(), Effort(1_000, 5, 32_000, 2.0)
 
 
-def _affordable_rows(model: Model, features: pd.DataFrame, effort: Effort) -> int:
-    """Enough for two shuffles of each column. Halving keeps the answer steady from run to run."""
-    width = features.shape[1]
+def _seconds_per_row(model: Model, features: pd.DataFrame) -> float:
+    def seconds(rows: pd.DataFrame) -> float:
+        started = time.monotonic()
+        model.prediction(rows)
+        return time.monotonic() - started
+
+    probe = features.iloc[:_PROBE_ROWS]
+    overhead, whole = (min(seconds(rows), seconds(rows)) for rows in (probe.iloc[:1], probe))
+    return max(whole - overhead, 1e-6) / len(probe)
+
+
+def _sizes(model: Model, features: pd.DataFrame, effort: Effort) -> tuple[int, int]:
+    """How many rows allow two shuffles of each column, and how many columns go in one batch."""
+    width, affordable = features.shape[1], effort.seconds / _seconds_per_row(model, features)
     rows = min(effort.rows, len(features), max(_LEAST_ROWS, effort.predictions // (2 * width)))
-    if rows <= _LEAST_ROWS:
-        return rows
-
-    def seconds(count: int) -> float:
-        started = time.process_time()
-        model.prediction(features.iloc[:count])
-        return time.process_time() - started
-
-    probe, overhead = min(rows, _PROBE_ROWS), seconds(1)
-    per_row = (seconds(probe) - overhead) / probe
-    while rows > _LEAST_ROWS and 2 * width * rows * per_row > effort.seconds:
+    # Halving keeps the answer steady from run to run.
+    while rows > _LEAST_ROWS and 2 * width * rows > affordable:
         rows = max(rows // 2, _LEAST_ROWS)
-    return rows
+    batch = min(_BATCH_CELLS / width, _BATCH_ROWS, affordable / 4)
+    return rows, int(np.clip(batch // rows, 1, width))
 
 
 def _sample(y: Array, size: int, random: np.random.Generator) -> tuple[Array, Array]:
@@ -102,20 +105,20 @@ def measure(subject: Subject, effort: Effort = THOROUGH) -> tuple[pd.DataFrame, 
     """The table, most important first; its metric; and the number of rows that it rests on."""
     task, model, features = subject.study.task, subject.model, subject.features
     random, width = np.random.default_rng(task.settings.session_id), features.shape[1]
-    rows, restore = _sample(task.y[subject.rows], _affordable_rows(model, features, effort), random)
-    sample, size = features.take(rows), len(rows)
+    size, step = _sizes(model, features, effort)
+    rows, restore = _sample(task.y[subject.rows], size, random)
+    sample = features.take(rows)
     outcome = outcome_of(task, subject.rows[rows], model.prediction(sample))
     if size < len(features):
         outcome = replace(outcome, weights=outcome.mass * restore)
     metric, order = _metric(subject, outcome), _likeliest_first(sample, outcome.prediction.scores)
     whole, deadline = metric.score(outcome)[0], time.monotonic() + effort.seconds
     shuffles = int(np.clip(effort.predictions // (size * width), 2, effort.shuffles))
-    step = max(1, min(_BATCH_CELLS // width, _BATCH_ROWS) // size)
 
     def losses() -> Iterator[tuple[int, float]]:
         queue = np.tile(order, shuffles)
-        for start in range(0, len(queue), min(step, width)):
-            columns = queue[start : start + min(step, width)]
+        for start in range(0, len(queue), step):
+            columns = queue[start : start + step]
             said = model.prediction(_shuffled(features, rows, columns, random))
             for column, part in zip(
                 columns, np.arange(len(said.labels)).reshape(-1, size), strict=True
@@ -149,7 +152,8 @@ def importance(subject: Subject, most: int = _TOP, effort: Effort = THOROUGH) ->
 
     sampled = f"{rows:,} of the " if rows < len(subject.rows) else ""
     words = f"{subject.model.name}, on {sampled}{subject.where_asked}."
-    words += " Whiskers are one standard deviation over the shuffles."
+    if shown["Std"].notna().any():
+        words += " Whiskers are one standard deviation over the shuffles."
     if len(shown) < len(table):
         words += f" The top {len(shown)} of {len(table):,} columns."
     if unmeasured := int((table["Shuffles"] == 0).sum()):

@@ -17,7 +17,7 @@ from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.registry import Metric
 from automl.metrics.threshold import Goal
 from automl.modeling.model import Model
-from automl.selection.evaluation import Evaluation, outcome_of
+from automl.selection.evaluation import Evaluation, outcome_of, scored_rows
 from automl.selection.study import Study
 
 
@@ -56,12 +56,15 @@ class Subject:
 
     @cached_property
     def rows(self) -> Rows:
-        return self.study.task.split.valid if self.on_holdout else self.evaluation.rows
+        study = self.study
+        return (
+            study.task.split.valid if self.on_holdout else scored_rows(study.folds_of(self.model))
+        )
 
     @cached_property
     def features(self) -> pd.DataFrame:
         if not self.on_holdout:
-            return self.study.task.features.take(self.rows)
+            return self.model.features(self.study.task.input_rows(self.rows))
         try:
             rows = self.study.holdout_rows(self.model)
         except InputError as error:
