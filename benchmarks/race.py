@@ -4,7 +4,7 @@ import pandas as pd
 from common import progress, show, start
 
 SEEDS = {"iris": 7, "diabetes": 7, "titanic": 7, "juice": 7, "satellite": 3, "credit": 3, "bank": 3}
-BUNDLED = {"wine": "target", "breast_cancer": "target", "digits": "target", "loans": "status"}
+BUNDLED = dict.fromkeys(["wine", "breast_cancer", "digits", "loans"], -1)
 
 
 def regrets(name, seed):

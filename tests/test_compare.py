@@ -253,3 +253,20 @@ def test_mistakes_are_refused_before_any_fit(make_table, start, tmp_path, option
 def test_a_mistyped_parameter_is_refused(make_table, start):
     with pytest.raises(InputError, match="Did you mean 'num_leaves'"):
         start(make_table()).create_model("lightgbm", num_leafs=3)
+
+
+def test_a_score_function_never_gets_the_wrong_classs_scores(make_table, start):
+    experiment = start(make_table(classes=("repaid", "default"), share=0.2))
+    with pytest.raises(InputError, match="Give it a pos_label parameter"):
+        experiment.add_metric("a", "A", lambda y, p: p[y == "default"].mean(), "pred_proba")
+    experiment.add_metric(
+        "a", "A", lambda y, p, pos_label: roc_auc_score(y == pos_label, p), "pred_proba"
+    )
+    row = board_of(experiment, "lr").loc["lr"]
+    assert row["A"] == pytest.approx(row["AUC"])
+
+
+def test_changing_a_returned_model_leaves_the_experiment_alone(make_table, start):
+    experiment = start(make_table())
+    experiment.create_model("lr", verbose=False).set_params(estimator__C=1e-9)
+    assert experiment.finalize_model(experiment.best_model()).estimator_.C == 1

@@ -26,7 +26,7 @@ def test_close_models_tie_and_clearly_worse_ones_do_not(make_table, start):
 
 def test_on_noise_the_correction_takes_back_the_winners_luck(make_table, start):
     verdicts = []
-    for seed in range(8):
+    for seed in range(16):
         noise = make_table(200, seed=seed).assign(
             y=np.random.default_rng(seed + 99).integers(2, size=200)
         )

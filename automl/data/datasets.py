@@ -169,7 +169,7 @@ def _bundled(name: str, target: str) -> pd.DataFrame:
 
 
 def _loans(rows: int = 4_000) -> pd.DataFrame:
-    """Made-up loans, of which about one in nine defaults."""
+    """Made-up loans, of which about one in ten defaults."""
     # Unlike Generator, RandomState promises the same numbers in every NumPy release.
     random = np.random.RandomState(0)
     income = np.round(random.lognormal(10.9, 0.45, rows), -2)

@@ -84,9 +84,12 @@ class Comparing(Base):
         training rows, and `cross_validation=False` scores on the holdout instead.
         """
         from automl.selection.leaderboard import train_and_fold_table
+        from automl.selection.thresholds import at_probability
 
         study = self.study
-        entry = study.at_threshold(study.entry(estimator, engine, **params), probability_threshold)
+        entry = at_probability(
+            study, study.entry(estimator, engine, **params), probability_threshold
+        )
         folds, notes = study.folds(fold, cross_validation=cross_validation)
         self._console(verbose).notes(notes)
         with self._session(verbose) as session:
@@ -211,12 +214,14 @@ class Comparing(Base):
         `score_func(y_true, y_pred, **kwargs)` gets the original labels, and by `target` the
         predicted labels, probabilities, or scores of any kind.
         """
-        from automl.metrics.registry import custom_metric
+        from automl.metrics.custom import custom_metric
 
         if "multiclass" in kwargs:
             raise InputError("Leave multiclass out: a metric that cannot score a table shows why.")
         self.study.metrics.add(
-            custom_metric(id, name, score_func, target, greater_is_better, kwargs)
+            custom_metric(
+                id, name, score_func, target, greater_is_better, kwargs, self.study.task.target
+            )
         )
 
     @checked

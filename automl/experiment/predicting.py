@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from automl.experiment.base import Base, fitted_model
@@ -35,21 +34,19 @@ class Predicting(Base):
         """
         from automl.metrics.threshold import Goal, cost_metric
         from automl.selection.leaderboard import before_and_after
+        from automl.selection.thresholds import at_best
 
         study, model = self.study, fitted_model(estimator)
         study.require_two_classes("optimize_threshold")
         metric = study.metrics[optimize] if costs is None else cost_metric(costs)
         goal = Goal(metric, min_recall, min_precision)
         before = self._evaluation(model, verbose)
-        after = study.history.add(study.with_goal(before, goal))
+        tuned, after = at_best(study, model, before, goal)
         self._show(before_and_after(study, before, after, metric), verbose, round)
         self._console(verbose).notes(
             ["Each fold is scored at a threshold chosen on the other folds."]
         )
-        origin = study.origin(after)
-        return model.of(
-            model.design, model.fitted_, after.threshold, replace(origin, split=model.origin_.split)
-        )
+        return tuned
 
     @checked
     def predict_model(

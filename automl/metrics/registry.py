@@ -1,25 +1,16 @@
 """The metrics that an experiment knows: the built-in ones, and those that the user adds."""
 
-import inspect
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from automl.errors import Failure, InputError, attempt, unknown
 from automl.metrics import counts, scores
 from automl.metrics.counts import Array, Counts
 from automl.metrics.outcome import Outcome, ScoreKind
-from automl.settings.options import FLAG, TEXT, one_of
 
-_READS: dict[str, ScoreKind] = {
-    "pred": "label",
-    "threshold": "decision",
-    "pred_proba": "probability",
-}
 UNBOUNDED = (-math.inf, math.inf)
 _OTHER_COLUMNS = ("Model", "TT (Sec)", "Tied", "Status", "Note", "Threshold", "id")
 
@@ -139,53 +130,3 @@ class Metrics:
 
     def remove(self, name: str) -> None:
         self._metrics.remove(self[name])
-
-
-def custom_metric(
-    id: str,
-    name: str,
-    function: Callable[..., float],
-    target: str,
-    greater_is_better: bool,
-    arguments: dict[str, Any],
-) -> Metric:
-    """Wrap a user's function, calling it as scikit-learn's `make_scorer` would."""
-    TEXT.check("id", id)
-    TEXT.check("name", name)
-    one_of(*_READS).check("target", target)
-    FLAG.check("greater_is_better", greater_is_better)
-    if not callable(function):
-        raise InputError(f"score_func must be a function of (y_true, y_pred); got {function!r}.")
-    takes = _parameters(function)
-
-    def compute(outcome: Outcome) -> float:
-        labels, positive = outcome.target.labels, outcome.target.positive
-        given = dict(arguments)
-        if (
-            positive is not None
-            and "pos_label" in takes
-            and given.get("average", "binary") == "binary"
-        ):
-            given.setdefault("pos_label", outcome.target.classes[positive])
-        if outcome.weights is not None:
-            if "sample_weight" not in takes:
-                raise InputError("the rows have weights, and the function takes no sample_weight")
-            given["sample_weight"] = outcome.weights
-        said = outcome.prediction.scores
-        if target == "pred":
-            said = labels[outcome.prediction.labels]
-        elif positive is not None:
-            said = said[:, list(labels).index(given.get("pos_label", labels[1]))]
-        return function(labels[outcome.y], np.array(said), **given)
-
-    return Metric(
-        id, name, _READS[target], compute, greater_is_better, custom=True, bounds=UNBOUNDED
-    )
-
-
-def _parameters(function: Callable[..., float]) -> Iterable[str]:
-    """The arguments that are ours to fill: not those that a `partial` has already bound."""
-    try:
-        return set(inspect.signature(function).parameters) - set(getattr(function, "keywords", ()))
-    except ValueError:
-        return ()

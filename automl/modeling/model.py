@@ -9,7 +9,7 @@ from typing import Any, Self
 import joblib
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -69,7 +69,9 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @classmethod
     def of(cls, design: Design, fitted: Fitted, threshold: float | None, origin: Origin) -> "Model":
         recipe = design.recipe
-        model = cls(recipe.estimator if isinstance(recipe, Single) else None, design, threshold)
+        model = cls(
+            clone(recipe.estimator) if isinstance(recipe, Single) else None, design, threshold
+        )
         model.fitted_, model.target_, model.origin_ = fitted, design.target, origin
         return model
 

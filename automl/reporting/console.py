@@ -47,9 +47,11 @@ class Console:
     def notes(self, lines: Iterable[str], *, result: bool = False) -> None:
         """`result` lines join a table for people on standard output."""
         stream = sys.stdout if result and self.format == "table" else self._aside
+        # A notebook wraps lines to its own width.
+        width = sys.maxsize if self.rich else self.width
         for line in lines:
             wrapped = wcwidth.wrap(
-                text.plain(line), self.width, subsequent_indent="  ", break_on_hyphens=False
+                text.plain(line), width, subsequent_indent="  ", break_on_hyphens=False
             )
             self._write("\n".join(wrapped), stream)
 

@@ -3,6 +3,7 @@
 import html
 import json
 import math
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
@@ -108,6 +109,7 @@ def _tabulated(sheet: Sheet, style: str, escape: Callable[[object], str], mark: 
 def as_html(sheet: Sheet) -> str:
     mark = '<b style="background:#ffe98a;color:#000;padding:1px 3px;border-radius:3px">{}</b>'
     table = _tabulated(sheet, "unsafehtml", lambda value: html.escape(text.plain(value)), mark)
+    table = re.sub("<(t[dh])>", r'<\1 style="text-align: left;">', table)
     # The classes keep a notebook from typesetting text between dollar signs.
     return f'<div class="tex2jax_ignore mathjax_ignore">{table}</div>'
 

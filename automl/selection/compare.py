@@ -10,9 +10,10 @@ from automl.metrics.registry import Metric
 from automl.metrics.threshold import Goal
 from automl.modeling.model import Model
 from automl.selection.evaluation import Entry, Evaluation
+from automl.selection.history import unique_id
 from automl.selection.leaderboard import Leaderboard, leaderboard, ranked
 from automl.selection.racing import Race, race_within_budget
-from automl.selection.study import Study, unique_id
+from automl.selection.study import Study
 from automl.settings import Compare
 from automl.settings.options import as_list
 
@@ -118,7 +119,8 @@ def _entries(study: Study, request: Compare, sort: Metric) -> list[Entry]:
     entries += [study.entry(model) for model in own]
     if not entries:
         raise InputError("include and exclude leave no model to compare. See models() for the ids.")
-    study.check_threshold(request.probability_threshold)
+    if request.probability_threshold is not None:
+        study.require_two_classes("probability_threshold")
     if request.tune_threshold:
         study.require_two_classes("tune_threshold")
     rule = Goal(sort) if request.tune_threshold else request.probability_threshold

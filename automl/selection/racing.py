@@ -20,7 +20,7 @@ from automl.selection.study import Study
 from automl.selection.uncertainty import lead
 
 MARGIN = 0.002
-RISK = 0.02
+RISK = 0.01
 FIRST_SAMPLE, SAMPLE_GROWTH = 2_500, 4
 _SAMPLED_FOLDS, _MOST_SAMPLE_VALID = 2, 10_000
 
@@ -60,7 +60,9 @@ class Race:
             isinstance(e.threshold, Goal) or isinstance(e.recipe, Combined) for e in alive
         )
         samples = self._samples()
-        counts = range(2 if cross_fitted else 1, len(self.folds) + 1)
+        # A stop with one fold to go would save little, and rest on that one fold's luck.
+        total = len(self.folds)
+        counts = [*range(2 if cross_fitted else 1, total if total < 5 else total - 1), total]
         before: dict[Entry, Evaluation] = {}
         for stage, folds in enumerate([*samples, *(self.folds[:count] for count in counts)]):
             if len(alive) <= self.finalists:
@@ -125,7 +127,7 @@ class Race:
         behind = lead(scorer, rival, row, self.metric)
         if not self.metric.custom:
             # Agreeing on a few rows is no proof of agreeing on all: count two more that differ.
-            unseen = 2 * done / len(row.rows) ** 2
+            unseen = 2 * done / self._rows_that_count(row) ** 2
             behind = replace(
                 behind, variance=behind.variance + unseen, freedom=max(behind.freedom, 10)
             )
@@ -134,6 +136,13 @@ class Race:
         return (
             f"after {done} of {len(self.folds)} folds" if best_case <= self.margin * scale else None
         )
+
+    def _rows_that_count(self, row: Evaluation) -> int:
+        """Every metric but accuracy is moved most by a row of the rarer class."""
+        task = self.study.task
+        if self.metric.id == "acc" or task.target.positive is None:
+            return len(row.rows)
+        return max(1, int(np.bincount(task.y[row.rows], minlength=2).min()))
 
     def _beaten_on_sample(
         self, row: Evaluation, rival: Evaluation, before: dict[Entry, Evaluation]

@@ -1,7 +1,7 @@
 """Everything that one experiment has learned, and the steps that every search shares."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,50 +34,11 @@ from automl.selection.evaluation import (
     scored_rows,
     with_threshold,
 )
+from automl.selection.history import History
 from automl.selection.scoring import Scorer
-from automl.settings import Auto, Compare
-from automl.settings.options import PROBABILITY, SPLITTER, whole
+from automl.settings.options import SPLITTER, whole
 
 _MOST_ENCODED_CELLS = 5 * MAX_CELLS
-
-
-@dataclass
-class History:
-    """What was asked and found, for `get_leaderboard`, `verdict` and the report.
-
-    `request` is the last `compare_models` or `auto_model` call, and `sort` its metric's name.
-    `searched` says that racing or tuning dropped candidates that are not in `evaluations`.
-    `steps` holds `auto_model`'s steps. `board` is the last comparison's leaderboard, until
-    something else is evaluated.
-    """
-
-    evaluations: dict[str, Evaluation] = field(default_factory=dict)
-    request: Compare | Auto | None = None
-    sort: str = "Accuracy"
-    searched: bool = False
-    steps: list[dict[str, Any]] = field(default_factory=list)
-    holdout_uses: int = 0
-    board: Any = None
-
-    def add(self, evaluation: Evaluation) -> Evaluation:
-        """Keep a row under an id of its own. A stopped row gives way to any later try."""
-        identity = evaluation.recipe.identity.key
-        if evaluation.key in self.evaluations and self.evaluations[evaluation.key].ok:
-            return self.evaluations[evaluation.key]
-        self.evaluations = {
-            key: other
-            for key, other in self.evaluations.items()
-            if other.ok or other.recipe.identity.key != identity
-        }
-        self.board = None
-        taken = [other.id for other in self.evaluations.values()]
-        self.evaluations[evaluation.key] = replace(evaluation, id=unique_id(evaluation.id, taken))
-        return self.evaluations[evaluation.key]
-
-
-def unique_id(wanted: str, taken: Sequence[str]) -> str:
-    names = (wanted if number == 1 else f"{wanted}_{number}" for number in range(1, len(taken) + 2))
-    return next(name for name in names if name not in taken)
 
 
 class Study:
@@ -162,28 +123,6 @@ class Study:
     def require_measurable(self, entry: Entry, metric: Metric) -> None:
         if reason := metric.lacks(entry.recipe.kind):
             raise InputError(f"{entry.recipe.name} cannot be scored: {reason}.")
-
-    def at_threshold(self, entry: Entry, threshold: float | None) -> Entry:
-        self.check_threshold(threshold)
-        if threshold is not None and entry.recipe.kind != "probability":
-            raise InputError(
-                f"probability_threshold needs probabilities, which {entry.recipe.name} lacks. "
-                "Use calibrate_model to add them, or optimize_threshold."
-            )
-        return entry if threshold is None else replace(entry, threshold=threshold)
-
-    def with_goal(self, evaluation: Evaluation, goal: Goal) -> Evaluation:
-        """The same scores, cut at the best threshold for a goal."""
-        entry, recipe = replace(evaluation.entry, threshold=goal), evaluation.recipe
-        if obstacle := self.obstacle(entry):
-            raise InputError(f"{recipe.name} cannot take a threshold: {obstacle.reason}.")
-        renamed = replace(evaluation, entry=entry, id=f"{recipe.id}_threshold")
-        return with_threshold(self.task, renamed)
-
-    def check_threshold(self, threshold: float | None) -> None:
-        if threshold is not None:
-            PROBABILITY.check("probability_threshold", threshold)
-            self.require_two_classes("probability_threshold")
 
     def require_two_classes(self, what: str) -> None:
         target = self.task.target

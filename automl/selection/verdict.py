@@ -58,9 +58,8 @@ def judge(
     lines = [_winner_line(leader, metric, score, expected, interval, len(finished), partial)]
     if len(tied) > 1:
         others = listed([each.id for each in tied[1:]], 15).replace("'", "")
-        lines.append(
-            f"Too close to call against {others}. The quickest of the tied is {quickest.id}."
-        )
+        pick = "" if quickest.id == "dummy" else f" The quickest of the tied is {quickest.id}."
+        lines.append(f"Too close to call against {others}.{pick}")
     elif len(finished) > 1:
         lines.append("It is clearly ahead of every other model that finished.")
     if not beats_dummy:
