@@ -1,1 +1,0 @@
-"""The model registry, preprocessing, the classifier that users get, and its file."""
