@@ -3,7 +3,7 @@
 import pandas as pd
 from common import progress, show, start
 
-SEEDS = {"iris": 7, "diabetes": 7, "titanic": 7, "juice": 7, "satellite": 3, "credit": 3, "bank": 3}
+SEEDS = {"iris": 7, "diabetes": 7, "titanic": 7, "juice": 7, "satellite": 2, "credit": 2, "bank": 2}
 BUNDLED = dict.fromkeys(["wine", "breast_cancer", "digits", "loans"], -1)
 
 

@@ -16,6 +16,7 @@ import pytest
 from estimators import Scripted, fits
 
 from automl import InputError
+from automl.evaluation.processes import FORKS
 
 SCORES = ["Accuracy", "AUC", "F1"]
 
@@ -111,7 +112,26 @@ def test_ctrl_c_ends_the_workers_and_keeps_the_finished_rows(script, tmp_path):
     assert "kept Logistic Regression ['ok', 'skipped: interrupted']" in printed
     assert "Logistic Regression has Accuracy" in printed
     assert not noise
-    assert gone(fits(tmp_path / "log")[0][0])
+    wait_for(lambda: gone(fits(tmp_path / "log")[0][0]))
+
+
+def test_workers_also_run_where_there_is_no_fork(script):
+    process = script(
+        """
+        from automl import *
+        from automl.evaluation import processes
+        from estimators import Scripted
+
+        processes.FORKS = False
+        setup("table.csv", target="y", fold=2, n_jobs=1, verbose=False)
+        compare_models(["lr", Scripted("hang"), Scripted("scribble")], fit_timeout=1, verbose=False)
+        print(sorted(pull()["Status"]))
+        """
+    )
+    assert process.communicate(timeout=120) == (
+        "['ok', 'ok', 'timed out: one fit took over 1 s']\n",
+        "",
+    )
 
 
 def test_no_worker_outlives_a_killed_parent(script, tmp_path):
@@ -160,7 +180,7 @@ def test_a_dask_cluster_gives_the_local_scores_even_if_a_worker_is_lost(
 
         def kill_a_busy_worker():
             wait_for(lambda: fits(slow.log))
-            psutil.Process(fits(slow.log)[0][0]).parent().kill()
+            psutil.Process(fits(slow.log)[0][0]).parents()[1 if FORKS else 0].kill()
 
         killer = threading.Thread(target=kill_a_busy_worker)
         killer.start()

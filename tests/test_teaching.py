@@ -101,7 +101,7 @@ def test_only_an_accuracy_that_flatters_gets_the_warning():
 def test_edge_cases_are_put_in_words():
     assert "No row is called positive, and 0 / 0 is taken as 0." in explained((0, 0, 15, 105))
     assert "(1 - 1.0000) = undefined" in explained((0, 0, 0, 10))
-    assert "Here it is worse than chance." in " ".join(explained((10, 40, 40, 10)).split())
+    assert "The grade here: worse than chance." in " ".join(explained((10, 40, 40, 10)).split())
     assert "/ 1,000,009 = 0.99999" in explained((3, 2, 4, 1_000_000))
 
 

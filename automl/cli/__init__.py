@@ -1,5 +1,6 @@
 """The `automl` command. Results go to standard output; progress and notes to standard error."""
 
+import gc
 import io
 import os
 import sys
@@ -30,3 +31,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"automl: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     return status or 0
+
+
+def run() -> None:
+    """The command as a process of its own, which need not collect its objects before it ends."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)

@@ -97,7 +97,7 @@ def _identify(source: object, **options: object) -> tuple[Path | None, str]:
     """The source's path and format, refusing options that the format has no use for."""
     path, form = None, "in-memory"
     if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
+        path = Path(source).expanduser().absolute()
         with _explained(path):
             form = _format(path)
     for option, value in options.items():

@@ -114,7 +114,7 @@ def build_task(settings: Setup) -> Task:
 
 
 def _read(settings: Setup, source: Any, **hints: Any) -> Table:
-    if isinstance(source, str) and not Path(source).exists() and source in dataset_names():
+    if isinstance(source, str) and not Path(source).is_file() and source in dataset_names():
         return replace(read_table(get_data(source, verbose=False)), how=f"get_data({source!r})")
     if isinstance(source, str | Path):
         hints |= {"encoding": settings.encoding, "sep": settings.sep, "sheet": settings.sheet}

@@ -13,9 +13,7 @@ import cloudpickle
 
 from automl.errors import Failure, InputError, require
 from automl.evaluation.jobs import Dataset, Job, Record
-from automl.evaluation.pool import POOL, Worker
-
-Limit = tuple[float, Failure] | None
+from automl.evaluation.pool import POOL, Limit, Worker
 
 _CONNECT_SECONDS = 10
 # On a Dask worker: the local workers that are busy, by the ticket of their job.
@@ -38,7 +36,7 @@ class _LocalLanes:
         self._dataset, self._workers, self._threads = dataset, workers, threads
 
     def submit(self, lane: int, job: Job, limit: Limit) -> "Future[Record | Failure]":
-        self._workers[lane].ready()
+        self._workers[lane].prepare(job)
         return self._threads.submit(self._workers[lane].run, self._dataset, job, limit)
 
     def stop(self, lane: int, why: Failure) -> None:
@@ -52,14 +50,15 @@ def local_lanes(dataset: Dataset, count: int) -> Iterator[Lanes]:
 
 
 def _run_on_dask_worker(
-    dataset: Dataset, job: list[bytes], limit: Limit, ticket: str
+    dataset: Dataset, packed: list[bytes], limit: Limit, ticket: str
 ) -> Record | Failure:
     """The fit gets a process of its own here too, so that it can crash or be stopped alone."""
+    job = pickle.loads(packed[0])
     with POOL.borrow(1) as (worker,):
-        worker.ready()
+        worker.prepare(job)
         _BUSY[ticket] = worker
         try:
-            return worker.run(dataset, pickle.loads(job[0]), limit)
+            return worker.run(dataset, job, limit)
         finally:
             del _BUSY[ticket]
 

@@ -1,47 +1,36 @@
-"""Worker processes: started ahead of need, kept warm, and killed to stop a fit.
-
-Each is a fresh interpreter on a pipe. Forking hangs once the parent has used OpenMP, and
-multiprocessing needs a main guard and cannot start from a Dask worker. This module imports no
-numerical library, so workers can start before the parent has imported its own.
-"""
+"""Workers: started ahead of need, kept warm between calls, and killed to stop a fit."""
 
 import atexit
 import contextlib
-import json
 import os
 import pickle
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from automl.errors import Failure, guarded
+from automl.evaluation.processes import FORKS, ONE_THREAD, Nursery, Process, import_path
 
 if TYPE_CHECKING:
     from automl.evaluation.jobs import Dataset, Job, Record
 
+# The seconds that a fit may take, and the failure that it then becomes.
+Limit = tuple[float, Failure] | None
+
+# About what it takes to replace a killed worker.
+RESTART_SECONDS = 0.1 if FORKS else 1.5
 _IDLE_SECONDS = 600
 _MOST_STARTED_AHEAD = 4
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-) | {"LOKY_MAX_CPU_COUNT": "1"}
-_PROGRAM = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from automl.evaluation.worker import serve; serve(int(sys.argv[2]))"
-)
-
-
-def _import_path() -> list[str]:
-    return [str(entry) for entry in sys.path]
+_DIED = Failure("its worker process died, from a crash or for lack of memory")
 
 
 class Worker:
-    """One process, which runs one job at a time and is restarted when it has died."""
+    """Runs one job at a time, in a process that is replaced when it has ended."""
 
-    def __init__(self) -> None:
+    def __init__(self, nursery: Nursery) -> None:
+        self._nursery = nursery
         self._lock = threading.Lock()
         self._stopped: Failure | None = None
         self._start()
@@ -49,20 +38,10 @@ class Worker:
     def _start(self) -> None:
         self._dataset: str | None = None
         self._started = time.time()
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _PROGRAM, json.dumps(_import_path()), str(os.getpid())],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | _ONE_THREAD,
-        )
+        self._process = Process(self._nursery)
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        for pipe in (self._process.stdin, self._process.stdout):
-            with contextlib.suppress(OSError):
-                pipe.close()  # type: ignore[union-attr]
+        self._process.close()
 
     def stop(self, why: Failure) -> None:
         """End the job that is running or about to. Safe to call from any thread."""
@@ -70,56 +49,38 @@ class Worker:
             self._stopped = why
             self._process.kill()
 
-    def ready(self) -> None:
-        """Take jobs again after a `stop`."""
+    def prepare(self, job: "Job") -> None:
+        """Replace a process that has ended, or that may hold an old import of the job's code."""
         with self._lock:
-            if self._stopped or self._process.poll() is not None:
-                self._stopped = None
+            if self._process.ended or job.edited > self._started:
                 self.close()
                 self._start()
+                self._started = max(self._started, job.edited)
+            self._stopped = None
 
-    def run(
-        self, dataset: "Dataset", job: "Job", limit: tuple[float, Failure] | None
-    ) -> "Record | Failure":
-        """Run a job. `limit` is the seconds it may take, and the failure it then becomes."""
+    def run(self, dataset: "Dataset", job: "Job", limit: Limit) -> "Record | Failure":
         import cloudpickle
 
         packed = guarded(lambda: cloudpickle.dumps(job))
         if isinstance(packed, Failure):
             return Failure(f"it cannot be passed to a worker process: {packed.reason}")
-        with self._lock:
-            if job.edited > self._started and not self._stopped:  # It may hold an old import.
-                self.close()
-                self._start()
-                self._started = max(self._started, job.edited)
+        request = import_path(), str(guarded(Path.cwd)), os.environ | ONE_THREAD, packed
         timer = None if limit is None else threading.Timer(limit[0], self.stop, [limit[1]])
         try:
             if self._dataset != dataset.key:
-                self._ask("dataset", dataset)
+                self._process.ask("dataset", dataset)
                 self._dataset = dataset.key
             if timer:
                 timer.start()
-            answer = self._ask(
-                "job", (_import_path(), str(Path.cwd()), os.environ | _ONE_THREAD, packed)
-            )
+            answer = self._process.ask("job", request)
         except (EOFError, OSError, pickle.UnpicklingError):
             self._process.kill()
-            code = self._process.wait()
-            hint = ", perhaps for lack of memory" if code == -9 else ""
-            return self._stopped or Failure(f"its worker process died with code {code}{hint}")
+            return self._stopped or _DIED
         finally:
             if timer:
                 timer.cancel()
         record: Record | Failure = guarded(lambda: pickle.loads(answer))
         return record
-
-    def _ask(self, kind: str, content: Any) -> bytes:
-        requests, answers = self._process.stdin, self._process.stdout
-        assert requests is not None and answers is not None
-        pickle.dump((kind, content), requests, protocol=5)
-        requests.flush()
-        answer: bytes = pickle.load(answers)
-        return answer
 
 
 class Pool:
@@ -127,8 +88,9 @@ class Pool:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._owner: int | None = None
+        self._nursery = Nursery()
         self._idle: list[Worker] = []
-        self._owner = os.getpid()
         self._expiry: threading.Timer | None = None
 
     def warm(self, count: int) -> None:
@@ -138,13 +100,13 @@ class Pool:
     @contextlib.contextmanager
     def borrow(self, count: int) -> Iterator[list[Worker]]:
         workers = self._take(count)
-        workers += [Worker() for _ in range(count - len(workers))]
+        workers += [Worker(self._nursery) for _ in range(count - len(workers))]
         try:
             yield workers
         except KeyboardInterrupt:
-            for worker in workers:
-                worker.close()
-            workers = []
+            while workers:
+                workers.pop().close()
+            self.close()
             raise
         finally:
             self._give_back(workers)
@@ -152,20 +114,23 @@ class Pool:
     def close(self) -> None:
         for worker in self._take(len(self._idle)):
             worker.close()
+        self._nursery.close()
 
     def _take(self, count: int) -> list[Worker]:
         with self._lock:
+            if self._owner is None:
+                atexit.register(self.close)
             if self._owner != os.getpid():  # A forked copy must leave its parent's workers alone.
-                self._owner, self._idle, self._expiry = os.getpid(), [], None
+                self._owner, self._nursery, self._idle = os.getpid(), Nursery(), []
+            if self._expiry is not None:
+                self._expiry.cancel()
             taken, self._idle = self._idle[:count], self._idle[count:]
             return taken
 
     def _give_back(self, workers: list[Worker]) -> None:
         with self._lock:
             self._idle = workers + self._idle
-            if self._expiry is None:
-                atexit.register(self.close)
-            else:
+            if self._expiry is not None:
                 self._expiry.cancel()
             self._expiry = threading.Timer(_IDLE_SECONDS, self.close)
             self._expiry.daemon = True

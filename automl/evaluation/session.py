@@ -9,14 +9,13 @@ from typing import Protocol
 
 from automl.errors import Failure, RunError
 from automl.evaluation.jobs import Job, Record
-from automl.evaluation.lanes import Lanes, Limit
+from automl.evaluation.lanes import Lanes
+from automl.evaluation.pool import RESTART_SECONDS, Limit
 from automl.modeling.recipe import Recipe
 
 OUT_OF_TIME = Failure("the time budget ran out", "timed out")
 INTERRUPTED = Failure("interrupted", "skipped")
 _TOO_SLOW = Failure("its folds would not fit in the time budget", "timed out")
-# About what a killed worker needs to import its libraries again.
-RESTART_SECONDS = 1.5
 _SHORT_FIT_SECONDS = 0.5
 _POLL_SECONDS = 0.1
 _REFIT_SHARE = 1.3
@@ -120,11 +119,11 @@ class Session:
             self._running.clear()
 
     def _stop_hopeless(self) -> None:
-        """Stop the fits of failed models. A short one may end by itself, sparing its worker."""
+        """Stop the fits of failed models, but for those that end sooner than a worker restarts."""
         for each in self._running.values():
             key = each.job.recipe.identity.key
             usual = min(1.5 * self._seconds.get(key, 0), RESTART_SECONDS)
-            overdue = time.monotonic() - each.started > max(usual, _SHORT_FIT_SECONDS)
+            overdue = time.monotonic() - each.started > max(usual, RESTART_SECONDS / 3)
             if key in self._failures and overdue:
                 self._lanes().stop(each.lane, self._failures[key])
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from automl.errors import InputError, unknown
@@ -20,6 +22,18 @@ if TYPE_CHECKING:
     from automl.selection.verdict import Verdict
 
 
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """Importing makes many objects and no garbage, so the collector would only slow it."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
 class Comparing(Base):
     @takes(Setup)
     def setup(self, settings: Setup) -> Self:
@@ -28,10 +42,11 @@ class Comparing(Base):
             cores = os.cpu_count() or 1
             POOL.warm(cores if settings.n_jobs == -1 else min(max(settings.n_jobs or 1, 1), cores))
 
-        from automl.data.task import build_task
-        from automl.reporting.summaries import setup_notes, setup_table
-        from automl.reporting.tables import Sheet
-        from automl.selection.study import Study
+        with _without_collection():
+            from automl.data.task import build_task
+            from automl.reporting.summaries import setup_notes, setup_table
+            from automl.reporting.tables import Sheet
+            from automl.selection.study import Study
 
         self._study = Study(build_task(settings), self._registry)
         self._table = setup_table(self._study)

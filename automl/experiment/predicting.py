@@ -75,7 +75,7 @@ class Predicting(Base):
         predictor = Predictor(model, probability_threshold, raw_score, round)
         on_holdout = data is None
         if on_holdout:
-            data = self.study.holdout_rows(model)
+            data = self.study.holdout_rows(model, "pass new rows as data")
             weights = self.study.task.weights_of(self.study.task.split.valid)
         predicted = predictor.whole(data, encoding=encoding, sep=sep, sheet=sheet)
         study = self._study if self._study and self._study.task.target == model.target_ else None

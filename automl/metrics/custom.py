@@ -37,7 +37,8 @@ def custom_metric(
     if not callable(function):
         raise InputError(f"score_func must be a function of (y_true, y_pred); got {function!r}.")
     if isinstance(function, functools.partial) and not function.args:
-        function, arguments = function.func, function.keywords | arguments
+        arguments = function.keywords | arguments
+        function = function.func
     takes = _parameters(function)
     averaged = reads == "pred" and arguments.get("average", "binary") != "binary"
     if target.positive is not None and "pos_label" in takes and not averaged:

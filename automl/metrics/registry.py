@@ -29,6 +29,7 @@ class Metric:
     custom: bool = False
     aliases: tuple[str, ...] = ()
     bounds: tuple[float, float] = (0, 1)
+    costs: dict[str, float] | None = None
 
     @property
     def sign(self) -> int:

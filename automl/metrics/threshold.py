@@ -69,7 +69,16 @@ def cost_metric(costs: Mapping[str, float]) -> Metric:
         sizes = {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
         return counts.ratio(sum(given[cell] * sizes[cell] for cell in given), c.total, np.nan)
 
-    return Metric("cost", "Cost", "label", lambda o: cost(o.counts), False, cost, bounds=UNBOUNDED)
+    return Metric(
+        "cost",
+        "Cost",
+        "label",
+        lambda o: cost(o.counts),
+        False,
+        cost,
+        bounds=UNBOUNDED,
+        costs=given,
+    )
 
 
 def sweep(outcome: Outcome) -> pd.DataFrame:

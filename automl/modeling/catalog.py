@@ -69,7 +69,7 @@ def _make(path: str, **params: Any) -> Callable[[], Any]:
 
 def _lightgbm(**params: Any) -> Callable[[], Any]:
     # Left to itself LightGBM picks its layout by a timing test, and results could vary.
-    return _make("lightgbm.LGBMClassifier", verbose=-1, force_col_wise=True, **params)
+    return _make("lightgbm.LGBMClassifier", verbose=-1, force_row_wise=True, **params)
 
 
 def _rbf_svm() -> Any:

@@ -12,9 +12,9 @@ from automl.modeling.estimators import prepared, with_params
 from automl.modeling.recipe import Inputs, Single
 from automl.settings.options import FLAG, TEXT, one_of
 
-# Past either, exact gradient boosting would take longer than all the other models together.
+# Past either, exact gradient boosting is the slowest default model, and soon outlasts all the rest.
 EXACT_GBC_ROWS = 1_000
-EXACT_GBC_CELLS = 50_000
+EXACT_GBC_CELLS = 10_000
 _SHARED_GBC_PARAMS = {"n_estimators", "learning_rate", "max_depth"}
 _LAST = 100
 

@@ -19,7 +19,7 @@ from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.registry import Metrics
 from automl.reporting import tables, text
 from automl.reporting.console import Console
-from automl.reporting.glossary import CELLS, ENTRIES, WIDTH
+from automl.reporting.glossary import CELLS, ENTRIES, WIDTH, grade
 from automl.reporting.tables import Sheet
 from automl.reporting.working import Working, by_class, cells, share, size, workings
 from automl.selection.evaluation import Evaluation, outcome_of
@@ -28,10 +28,6 @@ _NAMES = ("tp", "fp", "fn", "tn")
 # Above this, the products in kappa and MCC lose the digits that tell a rare class.
 _LARGEST_COUNT = 10**10
 _IMBALANCE, _FLATTERY = 2, 0.1
-_GRADES = {
-    "auc": ((0.9, "excellent"), (0.8, "good"), (0.7, "fair"), (0.6, "poor"), (0, "a fail")),
-    "kappa": ((0.6, "good agreement"), (0, "short of good agreement"), (-1, "worse than chance")),
-}
 
 
 @dataclass(frozen=True)
@@ -203,12 +199,11 @@ def _matrix(c: Counts, names: Sequence[str]) -> Sheet:
 def _section(step: Working, brief: bool) -> _Section:
     entry, prose = ENTRIES[step.id], [step.remark] if step.remark else []
     if not brief:
-        grades = (word for least, word in _GRADES.get(step.id, ()) if round(step.value, 3) >= least)
-        grade = next((f" Here it is {word}." for word in grades), "")
+        word = grade(step.value, step.id)
         prose += [
             entry.meaning,
             f"It matters {entry.matters[0].lower()}{entry.matters[1:]}",
-            entry.reading + grade,
+            entry.reading + (f" The grade here: {word}." if word else ""),
         ]
     return _Section(f"{entry.title} ({entry.japanese})", step.lines, prose)
 

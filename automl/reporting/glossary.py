@@ -16,6 +16,17 @@ CELLS = {
     "FN": "false negative: a positive row called negative (a miss)",
     "TN": "true negative: a negative row called negative",
 }
+_GRADES = {
+    "auc": ((0.9, "excellent"), (0.8, "good"), (0.7, "fair"), (0.6, "poor"), (0, "fail")),
+    "kappa": ((0.6, "good agreement"), (0, "short of good agreement"), (-1, "worse than chance")),
+}
+
+
+def grade(score: float, metric_id: str = "auc") -> str:
+    """By the figure as it is shown, so that 0.900 is never called merely good. May be empty."""
+    return next(
+        (word for least, word in _GRADES.get(metric_id, ()) if round(score, 3) >= least), ""
+    )
 
 
 @dataclass(frozen=True)

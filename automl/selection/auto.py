@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from automl.errors import RunError
-from automl.evaluation.session import RESTART_SECONDS, Limits, Session, Watcher
+from automl.evaluation.pool import RESTART_SECONDS
+from automl.evaluation.session import Limits, Session, Watcher
 from automl.metrics.threshold import Goal
 from automl.modeling.model import Model
 from automl.modeling.recipe import Single
@@ -27,6 +28,7 @@ _ONE_SIDED = ("recall", "precision", "specificity")
 def search(study: Study, request: Auto, watcher: Watcher) -> Model:
     with study.runner.session(Limits(), watcher) as session:
         best = _Search(study, request, session).run()
+        study.history.chosen = best
         return study.model(best, session, final=request.finalize)
 
 
@@ -39,7 +41,7 @@ class _Search:
         refit_rows = 1 / study.task.settings.train_size if request.finalize else 1
         refit_share = 1.3 * refit_rows / (len(self.folds) - 1)
         budget = 60 * request.budget_time
-        self.seconds = (budget - min(RESTART_SECONDS, budget / 5)) / (1 + refit_share)
+        self.seconds = (0.97 * budget - min(RESTART_SECONDS, budget / 5)) / (1 + refit_share)
         takes_threshold = self.metric.reads == "label" and self.metric.id not in _ONE_SIDED
         self.goal = (
             Goal(self.metric)

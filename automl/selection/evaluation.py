@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from automl.data.split import Fold, Rows, digest
 from automl.data.task import Task
@@ -95,10 +96,17 @@ def _cross_fitted(
     )
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
 def fit_combiner(
     task: Task, recipe: Combined, rows: Rows, members: Sequence[Prediction]
 ) -> FittedCombiner:
-    return recipe.combiner.fit(members, task.y[rows], task.weights_of(rows))
+    # As in the workers: the result is then the same on any machine, and small fits are quicker.
+    with _thread_pools().limit(limits=1):
+        return recipe.combiner.fit(members, task.y[rows], task.weights_of(rows))
 
 
 def combined_predictions(

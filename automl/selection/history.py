@@ -14,8 +14,8 @@ class History:
 
     `request` is the last `compare_models` or `auto_model` call, and `sort` its metric's name.
     `searched` says that racing or tuning dropped candidates that are not in `evaluations`.
-    `steps` holds `auto_model`'s steps. `board` is the last comparison's leaderboard, until
-    something else is evaluated.
+    `steps` holds `auto_model`'s steps, and `chosen` its result. `board` is the last comparison's
+    leaderboard, until something else is evaluated.
     """
 
     evaluations: dict[str, Evaluation] = field(default_factory=dict)
@@ -23,6 +23,7 @@ class History:
     sort: str = "Accuracy"
     searched: bool = False
     steps: list[dict[str, Any]] = field(default_factory=list)
+    chosen: Evaluation | None = None
     holdout_uses: int = 0
     board: Any = None
 

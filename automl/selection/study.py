@@ -252,13 +252,13 @@ class Study:
             )
         return fitted
 
-    def holdout_rows(self, model: Model) -> pd.DataFrame:
+    def holdout_rows(self, model: Model, otherwise: str) -> pd.DataFrame:
         """The holdout, unless the model may have learned from it. Each use is counted."""
         if model.origin_.split != self.task.split_key:
             raise InputError(
                 "This model was finalized or fitted on other rows than this experiment's training "
                 "rows, so it may have seen the holdout and its scores there would mean nothing. "
-                "Use the model from before finalize_model, or pass new rows as data."
+                f"Use the model from before finalize_model, or {otherwise}."
             )
         self.history.holdout_uses += 1
         return self.task.input_rows(self.task.split.valid)

@@ -10,8 +10,9 @@ from automl.data.table import counted
 from automl.metrics.registry import Metric
 from automl.modeling.encoding import DATE_PARTS, Categories, Dates, Encoder, Words
 from automl.modeling.model import Model
+from automl.reporting import privacy
 from automl.reporting.glossary import SENTENCES
-from automl.reporting.pages import privacy, slider
+from automl.reporting.pages import slider
 from automl.reporting.pages.blocks import Block, Bullets, Code, Section, Table, Text
 from automl.reporting.summaries import setup_table
 from automl.reporting.tables import Sheet

@@ -12,10 +12,10 @@ from automl.metrics.registry import Metric
 from automl.modeling.model import Model
 from automl.reporting.pages import slider
 from automl.reporting.pages.blocks import Block, Figures, Picture, Section, Table, Text
-from automl.reporting.pages.privacy import scrubbed
 from automl.reporting.plots import canvas, classes, curves, importance
 from automl.reporting.plots.chart import Chart
 from automl.reporting.plots.subject import Subject
+from automl.reporting.privacy import scrubbed
 from automl.reporting.progress import Progress
 from automl.reporting.tables import Sheet
 from automl.selection.evaluation import Evaluation

@@ -9,7 +9,7 @@ import pandas as pd
 from automl.reporting import board as boards
 from automl.reporting.pages.blocks import Block, Board, Bullets, Facts, Section, Table, Text
 from automl.reporting.pages.performance import Views
-from automl.reporting.pages.privacy import scrubbed
+from automl.reporting.privacy import scrubbed
 from automl.reporting.summaries import steps_table
 from automl.reporting.tables import Sheet
 from automl.selection.leaderboard import Leaderboard

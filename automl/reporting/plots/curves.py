@@ -13,6 +13,7 @@ from automl.metrics import scores
 from automl.metrics.counts import class_mean, ratio, tally
 from automl.metrics.outcome import Outcome
 from automl.metrics.threshold import sweep
+from automl.reporting.glossary import grade
 from automl.reporting.plots import chart
 from automl.reporting.plots.chart import Chart
 from automl.reporting.plots.subject import (
@@ -24,7 +25,6 @@ from automl.reporting.plots.subject import (
 )
 
 FPR, TPR, CALLED = "False positive rate", "True positive rate", "Share of rows, best scores first"
-_GRADES = ((0.9, "excellent"), (0.8, "good"), (0.7, "fair"), (0.6, "poor"))
 _MOST_POINTS, _BINS = 5000, 10
 _AVERAGE_STYLES = ("--", ":", "-.")
 
@@ -38,11 +38,6 @@ class Curve:
     name: str
     points: pd.DataFrame
     average: bool = False
-
-
-def grade(auc: float) -> str:
-    """By the figure as it is shown, so that 0.900 is never called merely good."""
-    return next((word for least, word in _GRADES if round(auc, 3) >= least), "fail")
 
 
 def can_draw(subject: Subject) -> bool:

@@ -65,13 +65,7 @@ class Subject:
     def features(self) -> pd.DataFrame:
         if not self.on_holdout:
             return self.model.features(self.study.task.input_rows(self.rows))
-        try:
-            rows = self.study.holdout_rows(self.model)
-        except InputError as error:
-            reason = str(error).partition(" Use ")[0]
-            raise InputError(
-                f"{reason} Use rows='out-of-fold', or the model from before finalize_model."
-            ) from None
+        rows = self.study.holdout_rows(self.model, "pass rows='out-of-fold'")
         return self.model.features(rows)
 
     @cached_property

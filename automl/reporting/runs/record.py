@@ -1,6 +1,5 @@
 """What run.json says about a run, and how a row of it becomes work to do again."""
 
-import inspect
 import json
 import math
 import platform
@@ -15,6 +14,7 @@ from automl.metrics.registry import Metric, Metrics
 from automl.metrics.threshold import Goal, cost_metric
 from automl.modeling.model import Model
 from automl.modeling.recipe import recipe_from_json, recipe_to_json
+from automl.reporting.privacy import scrubbed
 from automl.reporting.runs import fingerprints, options
 from automl.reporting.runs.folder import FORMAT, KIND, Record
 from automl.selection.evaluation import Entry, Evaluation
@@ -103,7 +103,7 @@ def _row(study: Study, board: Leaderboard, row: Evaluation, names: Mapping[str, 
     return {
         "id": row.id,
         "name": row.name,
-        "status": row.status,
+        "status": scrubbed(study.task, [row.status])[0],
         "recipe": recipe_to_json(row.recipe),
         "threshold_goal": _goal(row.entry.threshold),
         "folds": [names[fold.key] for fold in row.folds] if row.predictions else [],
@@ -116,13 +116,11 @@ def _row(study: Study, board: Leaderboard, row: Evaluation, names: Mapping[str, 
 def _goal(rule: float | Goal | None) -> Record | None:
     if not isinstance(rule, Goal):
         return None
-    metric, costs = rule.metric, None
-    if metric.id == "cost" and metric.of_counts is not None:
-        costs = inspect.getclosurevars(metric.of_counts).nonlocals["given"]
+    metric = rule.metric
     return {
         "metric": metric.id,
         "own_code": metric.custom,
-        "costs": costs,
+        "costs": metric.costs,
         "min_recall": rule.min_recall,
         "min_precision": rule.min_precision,
     }

@@ -15,13 +15,13 @@ from automl.evaluation.session import Session
 from automl.metrics.outcome import Prediction
 from automl.modeling.file import archive, storing
 from automl.modeling.model import Model
-from automl.reporting.board import board_sheet
 from automl.reporting.predictions import beside
+from automl.reporting.privacy import scrubbed
 from automl.reporting.runs import fingerprints, options
 from automl.reporting.runs import folder as folders
 from automl.reporting.runs.folder import Record
 from automl.reporting.runs.record import answer
-from automl.reporting.tables import as_csv
+from automl.reporting.tables import Sheet, as_csv
 from automl.reporting.text import spreadsheet_safe
 from automl.selection.evaluation import Evaluation
 from automl.selection.leaderboard import Leaderboard, current
@@ -41,10 +41,8 @@ def reported(study: Study, model: Model | None, session: Session) -> tuple[Model
     board = current(study)
     board.require_verdict()
     row, final = board.rows[0], False
-    if isinstance(history.request, Auto) and history.steps:
-        last = history.steps[-1]["model"], history.steps[-1]["score"]
-        ends = (r for r in board.rows if (r.name, study.scorer.mean(r, board.sort)) == last)
-        row, final = next(ends, row), history.request.finalize
+    if isinstance(history.request, Auto) and history.steps and history.chosen:
+        row, final = history.chosen, history.request.finalize
     return study.model(row, session, final=final), row
 
 
@@ -113,7 +111,11 @@ def _write_pages(
 def _write_data(
     stage: Path, study: Study, board: Leaderboard, row: Evaluation, stored: Mapping[str, Fold]
 ) -> None:
-    (stage / folders.LEADERBOARD).write_bytes(f"{as_csv(board_sheet(board))}\n".encode())
+    reasons = board.table.columns.intersection(["Status", "Note"])
+    shown = board.table.assign(
+        **{name: scrubbed(study.task, board.table[name]) for name in reasons}
+    )
+    (stage / folders.LEADERBOARD).write_bytes(f"{as_csv(Sheet(shown))}\n".encode())
     table = spreadsheet_safe(_predictions(study, row))
     table.to_csv(stage / folders.PREDICTIONS, index=False, lineterminator="\n")
     if stored:

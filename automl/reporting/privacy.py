@@ -1,4 +1,4 @@
-"""Keep rows and paths out of the pages, and say what the model file keeps."""
+"""Keep rows and paths out of a run folder, and say what the model file keeps."""
 
 import re
 from collections.abc import Iterable, Iterator
