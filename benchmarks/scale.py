@@ -8,6 +8,7 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 from common import AUTOML, generated, progress, run, show
 
@@ -29,7 +30,9 @@ def watch_memory(peaks, done):
 
 def measure(rows, columns, classes, folder):
     path = Path(folder) / "table.csv"
-    generated(rows, columns, classes).to_csv(path, index=False)
+    # Skewed columns: on bell-shaped ones the quick qda wins, and the race would be too easy.
+    table = generated(rows, columns, classes)
+    np.exp(table.drop(columns="y")).round(4).assign(y=table["y"]).to_csv(path, index=False)
     peaks, done = [], threading.Event()
     threading.Thread(target=watch_memory, args=(peaks, done), daemon=True).start()
     seconds, output = run([*AUTOML, "compare", path, "--target", "y", "--race", "--format", "json"])

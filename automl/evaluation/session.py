@@ -73,17 +73,21 @@ class Session:
         self._cold: set[int] = set()
         # By recipe key.
         self._failures: dict[str, Failure] = {}
+        self._pardoned: dict[str, Failure] = {}
         self._seconds: dict[str, float] = {}
 
     def failure(self, recipe: Recipe) -> Failure | None:
-        found = (self._failures.get(single.identity.key) for single in recipe.singles)
+        """Why a recipe that lacks records stopped, if this session stopped it."""
+        failures = self._pardoned | self._failures
+        found = (failures.get(single.identity.key) for single in recipe.singles)
         return next(filter(None, found), None)
 
     def extend(self, deadline: float) -> None:
         """Set a new deadline, under which the models that ran out of budget may try again."""
         self.limits = replace(self.limits, deadline=deadline)
         retried = (OUT_OF_TIME, _TOO_SLOW)
-        self._failures = {key: why for key, why in self._failures.items() if why not in retried}
+        for key in [key for key, why in self._failures.items() if why in retried]:
+            self._pardoned[key] = self._failures.pop(key)
 
     def lift_budget(self) -> None:
         """For the last fits: their time was kept free, and without them all is wasted."""

@@ -149,6 +149,7 @@ class Improving(Base):
     @takes(Auto)
     def auto_model(self, request: Auto) -> Model:
         """Race, tune, blend, then calibrate or choose a threshold, within the time given."""
+        from automl.reporting.board import caption
         from automl.reporting.summaries import steps_table
         from automl.selection.auto import search
         from automl.selection.leaderboard import current
@@ -158,7 +159,8 @@ class Improving(Base):
             model = search(study, request, bar)
         self._show(steps_table(study), request.verbose, request.round)
         if request.verbose:
-            console.notes(current(study).require_verdict().lines, result=True)
+            board = current(study)
+            console.notes([caption(study, board), *board.require_verdict().lines], result=True)
         return model
 
     def _folds(self, fold: Any, model: Any, verbose: bool) -> Any:

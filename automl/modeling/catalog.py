@@ -242,7 +242,7 @@ BUILT_IN = (
             ModelSpec(
                 "gbc",
                 "Gradient Boosting (LightGBM)",
-                _lightgbm(max_depth=3, num_leaves=256, min_child_samples=5, reg_lambda=1.0),
+                _lightgbm(max_depth=3, num_leaves=64, min_child_samples=5, reg_lambda=1.0),
                 "codes",
                 order=7,
                 space=_GBC_SPACE,

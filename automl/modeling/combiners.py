@@ -100,7 +100,7 @@ class Combiner:
         mass = np.ones(len(y)) if weights is None else weights / weights.mean()
         if self.method == "blend":
             given = self.weights
-            chosen = _greedy_weights(members, y, mass) if given is None else np.array(given, float)
+            chosen = greedy_weights(members, y, mass) if given is None else np.array(given, float)
             return Blend(chosen / chosen.sum())
         if self.method == "temperature":
             return Temperature(_sharpness(_evidence(members[0], against_rest=False), y, mass))
@@ -115,12 +115,13 @@ def _side_by_side(members: Sequence[Prediction]) -> Array:
     return np.hstack([_finite(member.scores[:, first:]) for member in members])
 
 
-def _greedy_weights(members: Sequence[Prediction], y: Array, mass: Array) -> Array:
+def greedy_weights(members: Sequence[Prediction], y: Array, weights: Array | None) -> Array:
     """Add, again and again, the member that lowers the log loss most (Caruana's selection).
 
     Log loss is used whatever the aim: it sees every row, where accuracy would chase a few.
     """
     own = np.array([member.scores[np.arange(len(y)), y] for member in members]) + 1e-15
+    mass = np.ones(len(y)) if weights is None else weights
     picks, total = np.zeros(len(members)), np.zeros(len(y))
     best, best_gain = picks, -np.inf
     for step in range(1, _GREEDY_STEPS + 1):

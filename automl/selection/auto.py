@@ -2,13 +2,15 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from automl.data.split import Fold
 from automl.errors import RunError
 from automl.evaluation.pool import RESTART_SECONDS
 from automl.evaluation.session import Limits, Session, Watcher
 from automl.metrics.threshold import Goal
+from automl.modeling.combiners import greedy_weights
 from automl.modeling.model import Model
 from automl.modeling.recipe import Single
 from automl.selection import ensembles
@@ -20,7 +22,9 @@ from automl.selection.racing import Race, race_within_budget
 from automl.selection.study import Study
 from automl.settings import Auto
 
-_FINALISTS, _TUNED_FAMILIES, _MOST_MEMBERS, _MOST_TRIALS = 3, 3, 12, 100
+_TUNED_FAMILIES, _MOST_MEMBERS, _MOST_TRIALS = 3, 15, 100
+# Past this many cells per second of one worker's budget, trying more models beats more folds.
+_CELLS_PER_SECOND, _FEWER_FOLDS = 4_000, 5
 # A threshold would simply call every row, or none, positive.
 _ONE_SIDED = ("recall", "precision", "specificity")
 
@@ -32,14 +36,24 @@ def search(study: Study, request: Auto, watcher: Watcher) -> Model:
         return study.model(best, session, final=request.finalize)
 
 
+def _affordable_folds(study: Study, request: Auto) -> tuple[Fold, ...]:
+    task, size = study.task, study.size
+    cells = size.rows * len(task.schema.used) * (1 if size.classes == 2 else size.classes)
+    tight = cells > _CELLS_PER_SECOND * 60 * request.budget_time * study.runner.workers
+    fewer = (
+        tight and len(task.folds) > _FEWER_FOLDS and isinstance(task.settings.fold_strategy, str)
+    )
+    return study.folds(_FEWER_FOLDS if fewer else None)[0]
+
+
 class _Search:
     def __init__(self, study: Study, request: Auto, session: Session) -> None:
-        self.study, self.session, self.folds = study, session, study.task.folds
+        self.study, self.session, self.folds = study, session, _affordable_folds(study, request)
         self.metric = study.metrics[request.optimize]
         self.started = time.monotonic()
         # The last fit of every member takes about one more fold, and deriving the rest a little.
         refit_rows = 1 / study.task.settings.train_size if request.finalize else 1
-        refit_share = 1.3 * refit_rows / (len(self.folds) - 1)
+        refit_share = refit_rows / (len(self.folds) - 1)
         budget = 60 * request.budget_time
         self.seconds = (0.97 * budget - min(RESTART_SECONDS, budget / 5)) / (1 + refit_share)
         takes_threshold = self.metric.reads == "label" and self.metric.id not in _ONE_SIDED
@@ -108,16 +122,36 @@ class _Search:
                 or too_large(study, entry)
             )
         ]
-        race = Race(study, self.session, self.folds, self.metric, _FINALISTS)
+        race = Race(study, self.session, self.folds, self.metric)
         self._until(1.0)
-        race_within_budget(race, entries, 0.35)
-        # Beaten models can still help a blend, so the better ones finish if that is cheap.
+        race_within_budget(race, entries, 0.4, then=self._by_use_in_a_blend)
+        # Other beaten models may yet help the blend, so the better ones finish if there is time.
         self._until(0.5)
-        beaten = ranked(study, list(race.out.values()), self.metric)[: _MOST_MEMBERS - _FINALISTS]
+        beaten = ranked(study, list(race.out.values()), self.metric)[:_MOST_MEMBERS]
         study.run([row.entry for row in beaten], self.folds, self.session)
         for entry in entries:
             row = study.evaluation(entry, self.folds, self.session)
             self._keep(row if row.ok else race.out.get(entry, row))
+
+    def _by_use_in_a_blend(self, entries: Sequence[Entry]) -> list[Entry]:
+        """The models that a blend of the first fold leans on, by their weight per second."""
+        study, first = self.study, self.folds[:1]
+        rows = [study.evaluation(Entry(entry.recipe), first, self.session) for entry in entries]
+        tried = {
+            e: r
+            for e, r in zip(entries, rows, strict=True)
+            if r.ok and r.recipe.kind == "probability"
+        }
+        if not tried:
+            return []
+        members = [row.predictions[0] for row in tried.values()]
+        weights = greedy_weights(
+            members, study.task.y[first[0].valid], study.task.weights_of(first[0].valid)
+        )
+        worth = {
+            e: w / row.seconds[0] for (e, row), w in zip(tried.items(), weights, strict=True) if w
+        }
+        return sorted(worth, key=lambda entry: -worth[entry])
 
     def _tune(self) -> None:
         from automl.selection.tuning import search_space, tune
@@ -143,7 +177,7 @@ class _Search:
                 self._keep(found.best)
 
     def _blend(self) -> None:
-        members = [row.entry for row in self.finished if row.recipe.id != "dummy"][:_MOST_MEMBERS]
+        members = [row.entry for row in self.finished if row.recipe.id != "dummy"]
         if len(members) > 1:
             self._derive(ensembles.blend(members))
 

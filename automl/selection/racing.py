@@ -4,7 +4,7 @@ Every decision reads scores alone, so the result is the same for any timing or w
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -161,12 +161,22 @@ class Race:
         return f"on a sample of {rows:,} rows" if beaten else None
 
 
-def race_within_budget(race: Race, entries: Sequence[Entry], share: float) -> None:
-    """Race for a share of the time left, then finish the survivors one by one, best first."""
+def race_within_budget(
+    race: Race,
+    entries: Sequence[Entry],
+    share: float,
+    then: Callable[[Sequence[Entry]], list[Entry]] = lambda entries: [],
+) -> None:
+    """Race for a share of the time left, then finish the survivors one by one, best first.
+
+    `then` picks entries to finish straight after the leader, whether they survived or not.
+    """
     session, deadline = race.session, race.session.limits.deadline
     if math.isfinite(deadline):
         session.extend(deadline - (1 - share) * max(session.seconds_left(), 0))
     race.run(entries)
     session.extend(deadline)
-    order = dict.fromkeys([*(row.entry for row in race.standing), *entries])
-    race.study.run([entry for entry in order if entry not in race.out], race.folds, session)
+    by_standing = [*(row.entry for row in race.standing), *entries]
+    survivors = [entry for entry in by_standing if entry not in race.out]
+    order = dict.fromkeys([*survivors[:1], *then(entries), *survivors[1:]])
+    race.study.run(list(order), race.folds, session)
