@@ -10,6 +10,7 @@ from typing import TypeVar
 _Result = TypeVar("_Result")
 _MOST_CHOICES_SHOWN = 40
 _LONGEST_REASON = 300
+_PACKAGES = {"imbalance": "imbalanced-learn", "intelex": "scikit-learn-intelex"}
 
 
 class AutoMLError(Exception):
@@ -81,5 +82,6 @@ def require(module: str, extra: str, purpose: str) -> None:
     if importlib.util.find_spec(module) is None:
         raise MissingExtraError(
             f"{purpose} needs the {extra!r} extra. "
-            f'In your clone of this project, run: pip install ".[{extra}]"'
+            f'In your clone of this project, run: pip install ".[{extra}]" '
+            f"(or anywhere: pip install {_PACKAGES.get(extra, module)})"
         )

@@ -30,8 +30,9 @@ def tables():
 
 
 def entries(options, folder):
-    for number, (name, table) in enumerate(tables()):
-        for seed in options.seeds if name in (options.tables or [name]) else ():
+    chosen = [(name, table) for name, table in tables() if name in (options.tables or [name])]
+    for seed in options.seeds:
+        for number, (name, table) in enumerate(chosen):
             parts = train_test_split(
                 table, test_size=0.3, stratify=table["label"], random_state=seed
             )

@@ -7,7 +7,6 @@ from statistics import geometric_mean, median
 from common import AUTOML, DATA, TARGETS, answer, peer, progress, run, show
 
 RACED = ("credit", "bank")
-EXACT_GBC_DIFFERS = ("satellite", *RACED)
 
 
 def fastest_peer(path, target):
@@ -17,21 +16,32 @@ def fastest_peer(path, target):
         seconds, output = run(peer(name, "compare", path, target, n_jobs), best["seconds"])
         if output is not None:
             best = {"seconds": seconds, "which": f"{name[-1]}, n_jobs={n_jobs}", **answer(output)}
+            best["command"] = peer(name, "compare", path, target, n_jobs)
     return best
 
 
-def ours(path, target, *flags, repeats=1):
-    command = [*AUTOML, "compare", path, "--target", target, "--format", "json", *flags]
-    runs = [run(command) for _ in range(repeats)]
-    return median(seconds for seconds, _ in runs), json.loads(runs[0][1])[0]["Accuracy"]
+def ours(path, target, *flags):
+    seconds, output = run(
+        [*AUTOML, "compare", path, "--target", target, "--format", "json", *flags]
+    )
+    return seconds, json.loads(output)[0]["Accuracy"]
 
 
 def measure(name):
     path, target = DATA / f"{name}.csv", TARGETS[name]
-    large = name in EXACT_GBC_DIFFERS
-    seconds, score = ours(path, target, repeats=1 if large else 3)
-    exact = ours(path, target, "--engine", "gbc=sklearn")[0] if large else seconds
+    seconds, score = ours(path, target)
+    exact = ours(path, target, "--engine", "gbc=sklearn")[0]
     rival = fastest_peer(path, target)
+    if rival["seconds"] < 30:  # Short runs are noisy, so both sides take turns a few more times.
+        turns = [
+            (
+                ours(path, target)[0],
+                ours(path, target, "--engine", "gbc=sklearn")[0],
+                run(rival["command"])[0],
+            )
+            for _ in range(3)
+        ]
+        seconds, exact, rival["seconds"] = map(median, zip(*turns, strict=True))
     row = {
         "table": name,
         "PyCaret": rival["which"],
@@ -40,8 +50,8 @@ def measure(name):
         "our s": seconds,
         "ratio": rival["seconds"] / seconds,
         "ratio, exact gbc": rival["seconds"] / exact,
-        "its winner": f"{rival['score']:.4f} ",
-        "our winner": f"{score:.4f} ",
+        "its winner": rival["score"],
+        "our winner": score,
     }
     if name in RACED:
         row["race s"] = ours(path, target, "--race")[0]
@@ -51,7 +61,7 @@ def measure(name):
 
 if __name__ == "__main__":
     rows = [measure(name) for name in sys.argv[1:] or TARGETS]
-    show(rows)
+    show(rows, 4)
     for column in ("ratio", "ratio, exact gbc", "race ratio"):
         if ratios := [row[column] for row in rows if column in row]:
             print(f"Geometric mean of {column}: {geometric_mean(ratios):.2f}")

@@ -76,7 +76,7 @@ def calls(rows, folder):
 
 
 def engines(name):
-    experiment, ids, row = start(name, fold=3), ["rf", "et", "knn"], {"table": name}
+    experiment, ids, row = start(name, fold=2), ["rf", "et", "knn"], {"table": name}
     boards = []
     for engine in ("sklearn", "sklearnex"):
         experiment.compare_models(ids, engine=dict.fromkeys(ids, engine), verbose=False)
@@ -86,9 +86,9 @@ def engines(name):
 
 
 if __name__ == "__main__":
-    show([overheads(name) for name in ("diabetes", "satellite", "bank")], 3)
+    show([overheads(name) for name in ("diabetes", "satellite")], 3)
     with tempfile.TemporaryDirectory() as folder:
         show([{"command": k, "result": v} for k, v in command_line(Path(folder)).items()])
-        small, large = (calls(rows, Path(folder)) for rows in (1_000, 50_000))
-    show([{"call": name, "1,000 rows": small[name], "50,000 rows": large[name]} for name in small])
-    show([engines(name) for name in ("satellite", "credit", "bank")], 3)
+        small, large = (calls(rows, Path(folder)) for rows in (1_000, 20_000))
+    show([{"call": name, "1,000 rows": small[name], "20,000 rows": large[name]} for name in small])
+    show([engines(name) for name in ("satellite", "credit")], 3)

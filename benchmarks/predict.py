@@ -45,5 +45,5 @@ def threshold():
 
 if __name__ == "__main__":
     show([threshold()], 4)
-    cases = [("bank", "lightgbm"), ("bank", "lr"), ("bank", "rf"), ("diabetes", "lr")]
+    cases = [("bank", "lightgbm"), ("bank", "lr"), ("diabetes", "rf")]
     show([prediction(*case) for case in cases])

@@ -27,7 +27,7 @@ def regrets(name, seed):
 
 
 if __name__ == "__main__":
-    counts = SEEDS | dict.fromkeys(BUNDLED, 4)
+    counts = SEEDS | dict.fromkeys(BUNDLED, 4) | {"digits": 2, "wine": 6}
     pairs = [(name, seed) for name, count in counts.items() for seed in range(1, count + 1)]
     results = pd.DataFrame(row for pair in pairs for row in regrets(*pair))
     results["within"] = results["regret"] <= 0.002

@@ -26,5 +26,5 @@ def measure(table, model_id):
 
 
 if __name__ == "__main__":
-    tables = sys.argv[1:] or ["diabetes", "juice", "satellite"]
+    tables = sys.argv[1:] or ["diabetes", "juice"]
     show([measure(table, model) for table in tables for model in ("lightgbm", "rf", "lr")], 4)

@@ -61,5 +61,5 @@ def simulate(rows, metric, noise, runs):
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if sys.argv[1:] else 100
+    runs = int(sys.argv[1]) if sys.argv[1:] else 60
     show([{"scenario": name, **simulate(*how, runs)} for name, how in SCENARIOS.items()], 3)

@@ -1,19 +1,27 @@
 """The leaderboard: right numbers, and failures that stay visible."""
 
+import importlib.util
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 from estimators import LabelsOnly, Scripted, fits
 from sklearn.base import clone
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, StackingClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import f1_score, fbeta_score, roc_auc_score
-from sklearn.model_selection import StratifiedKFold, cross_val_score, cross_validate
+from sklearn.model_selection import (
+    StratifiedKFold,
+    TimeSeriesSplit,
+    cross_val_score,
+    cross_validate,
+)
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from automl import InputError, RunError
+from automl import InputError, MissingExtraError, RunError
 
 SCORES = ["Accuracy", "AUC", "Recall", "Prec.", "F1", "Kappa", "MCC"]
 
@@ -240,6 +248,7 @@ def test_gbc_shows_its_engine(make_table, start):
         ({"sort": "AUC", "tune_threshold": True}, "does not depend on the threshold"),
         ({"include": [LinearRegression()]}, "scikit-learn classifier"),
         ({"include": [LogisticRegression]}, "not the class"),
+        ({"fold": TimeSeriesSplit(3)}, "no time order"),
         ({"include": []}, "no model to compare"),
     ],
 )
@@ -270,3 +279,41 @@ def test_changing_a_returned_model_leaves_the_experiment_alone(make_table, start
     experiment = start(make_table())
     experiment.create_model("lr", verbose=False).set_params(estimator__C=1e-9)
     assert experiment.finalize_model(experiment.best_model()).estimator_.C == 1
+
+
+def test_a_missing_extra_names_a_command_that_installs_it(make_table, start, monkeypatch):
+    monkeypatch.setitem(sys.modules, "catboost", None)
+    with pytest.raises(MissingExtraError, match=r'pip install "\.\[catboost\]"'):
+        start(make_table()).create_model("catboost")
+
+
+def test_parameters_that_name_classes_mean_the_users_labels(make_table, start):
+    recalls = []
+    for labels, weights in (((1, 2), {1: 9}), (("no", "yes"), {"no": 9}), (("no", "yes"), {0: 9})):
+        experiment = start(make_table(classes=labels), pos_label=labels[0])
+        experiment.create_model("lr", class_weight=weights, verbose=False)
+        recalls.append(experiment.pull().loc["Mean", "Recall"])
+    assert recalls[0] == recalls[1] == recalls[2] > 0.95
+
+
+def test_an_added_metric_leaves_the_built_in_ones_in_place(make_table, start):
+    experiment = start(make_table())
+    experiment.add_metric("f1_macro", "F1 Macro", f1_score, average="macro")
+    row = board_of(experiment, "lr", sort="Macro F1").loc["lr"]
+    assert row["F1 Macro"] == pytest.approx(row["Macro F1"])
+
+
+def test_scikit_learns_own_stack_keeps_its_probabilities(make_table, start):
+    stack = StackingClassifier([("nb", BernoulliNB())])
+    model = start(make_table()).compare_models([stack], sort="Log Loss", verbose=False)
+    assert model.predict_proba(make_table(5)).shape == (5, 2)
+
+
+def test_an_estimator_loaded_straight_from_a_file_runs(make_table, start, tmp_path, monkeypatch):
+    (tmp_path / "away.py").write_text(
+        "from sklearn.naive_bayes import GaussianNB\nclass Away(GaussianNB): pass\n"
+    )
+    spec = importlib.util.spec_from_file_location("away", tmp_path / "away.py")
+    monkeypatch.setitem(sys.modules, "away", importlib.util.module_from_spec(spec))
+    spec.loader.exec_module(sys.modules["away"])
+    assert board_of(start(make_table()), sys.modules["away"].Away()).loc["Away", "AUC"] > 0.8

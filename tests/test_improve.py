@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import ShuffleSplit, cross_val_score
 
-from automl import InputError, RunError
+from automl import AutoMLError, InputError, RunError
 
 
 def plain_score(experiment, model):
@@ -150,3 +150,19 @@ def test_auto_model_shows_each_step_and_returns_the_leader(make_table, start, me
         > 0.75
     )
     assert (model.threshold is not None) == (last == "threshold")
+
+
+def test_nothing_is_scored_on_the_only_fold_that_taught_it(make_table, start):
+    experiment = start(make_table(), fold_strategy=ShuffleSplit(1, random_state=0))
+    model = experiment.create_model("lr", verbose=False)
+    for call in (experiment.calibrate_model, experiment.optimize_threshold):
+        with pytest.raises(AutoMLError, match="two folds or more"):
+            call(model)
+
+
+def test_a_grid_of_exact_gbcs_parameters_tunes_the_exact_one(make_table, start):
+    grid = {"min_samples_leaf": [5], "n_estimators": [5]}
+    tuned = start(make_table(1500)).tune_model(
+        "gbc", custom_grid=grid, choose_better=False, verbose=False
+    )
+    assert tuned.estimator_.min_samples_leaf == 5

@@ -83,6 +83,7 @@ def test_threshold_with_a_floor_or_costs():
     y, scores = ["no", "yes", "no", "no", "yes", "yes"], [0.1, 0.2, 0.3, 0.4, 0.8, 0.9]
     assert best_threshold(y, scores, "Prec.", min_recall=1).threshold == 0.2
     assert best_threshold(y, scores, "Recall", min_precision=0.9).threshold == 0.8
+    assert best_threshold([0, 0, 1], [0.1, 0.2, 0.9]).score == 1
     cheapest = best_threshold(y, scores, costs={"fp": 1, "fn": 10})
     assert (cheapest.threshold, cheapest.score) == (0.2, pytest.approx(2 / 6))
 

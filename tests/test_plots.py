@@ -104,7 +104,9 @@ def test_weights_count(start, make_table):
     table = make_table().assign(w=np.arange(300) % 4 / 2)
     exp = start(table, sample_weight="w")
     model, (X, y) = exp.create_model("lr", verbose=False), holdout(exp)
-    expected = metrics.confusion_matrix(y, model.predict(X), sample_weight=X["w"])
+    expected = metrics.confusion_matrix(
+        y, model.predict(X), sample_weight=experiment.get_config("test")["w"]
+    )
     assert numbers(exp, model, "confusion_matrix").to_numpy() == pytest.approx(expected)
 
 

@@ -142,3 +142,13 @@ def test_a_model_from_another_split_cannot_score_this_holdout(fitted, make_table
     other = start(make_table(600, share=0.1), session_id=5)
     with pytest.raises(InputError, match="may have seen the holdout"):
         other.predict_model(fitted[1])
+
+
+def test_the_users_own_columns_are_never_dropped_or_overwritten(fitted, make_table):
+    experiment, model = fitted
+    rows = make_table(5).assign(prediction_score_old=1)
+    once = experiment.predict_model(model, rows, verbose=False)
+    assert "prediction_score_old" in once
+    pd.testing.assert_frame_equal(experiment.predict_model(model, once, verbose=False), once)
+    with pytest.raises(InputError, match="Rename it"):
+        experiment.predict_model(model, rows.assign(prediction_score=1))

@@ -301,3 +301,18 @@ def test_a_folder_of_format_1_still_reads(reproduce):
     assert load_model(FIXTURES / "run", **QUIET).threshold is not None
     for config in (FIXTURES / "config.toml", FIXTURES / "run" / "config.toml"):
         assert main(["run", str(config)]) == 0
+
+
+def test_a_race_on_samples_and_a_run_cut_short_reproduce(make_table, start, tmp_path, capsys):
+    make_table(90_000).to_csv(tmp_path / "table.csv", index=False)
+    experiment = start(tmp_path / "table.csv")
+    experiment.compare_models(["lr", "dt"], race=True, verbose=False)
+    assert "on a sample" in experiment.pull().loc["dt", "Status"]
+    experiment.save_report(tmp_path / "raced", verbose=False)
+    experiment.compare_models(["lr", "mlp"], budget_time=0.001, verbose=False)
+    assert experiment.pull().loc["mlp", "Status"].startswith("timed out")
+    experiment.save_report(tmp_path / "cut", verbose=False)
+    assert [main(["reproduce", str(tmp_path / name)]) for name in ("raced", "cut")] == [0, 0]
+    printed = capsys.readouterr().out
+    assert "matches for 2 rows: lr, dt" in printed
+    assert "Not checked: mlp" in printed

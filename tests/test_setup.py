@@ -46,7 +46,10 @@ def test_no_group_is_on_both_sides_of_any_split(start, strategy):
     assert not set(train) & set(experiment.get_config("test")["group"])
     for fit, valid in experiment.get_config("folds"):
         assert not set(train[fit]) & set(train[valid])
-    assert "group" not in experiment.get_config("X_train_transformed")
+    assert "group" not in [
+        *experiment.get_config("X_train_transformed"),
+        *experiment.get_config("X_test"),
+    ]
     experiment.compare_models(["knn"], verbose=False)
     assert experiment.pull().loc["knn", "Accuracy"] < 0.8
 
@@ -134,3 +137,19 @@ def test_experiments_are_independent_and_functions_follow_the_latest(make_table)
     assert (len(first.get_config("train")), len(automl.get_config("train"))) == (70, 140)
     with pytest.raises(InputError, match="Call setup"):
         ClassificationExperiment().compare_models()
+
+
+def test_a_skewed_small_table_still_has_two_classes_in_each_fold(make_table, start):
+    experiment = start(
+        make_table(20).assign(y=list(14 * "a" + "bbbccc")),
+        fold=10,
+        fix_imbalance=True,
+        fix_imbalance_method="smote",
+    )
+    experiment.compare_models(["lr", "dt"], sort="AUC", verbose=False)
+    assert experiment.pull()[["AUC", "Kappa"]].notna().all(axis=None)
+
+
+def test_groups_given_as_a_column_of_the_table_are_no_feature(make_table, start):
+    table = make_table().assign(ward=np.arange(300) % 20)
+    assert "ward" not in start(table, fold_groups=table["ward"]).get_config("X_train_transformed")

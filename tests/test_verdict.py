@@ -96,3 +96,10 @@ def test_other_formats_keep_text_as_text_and_failures_as_gaps(awkward):
     )
     failed = json.loads(experiment.format_leaderboard("json"))[-1]
     assert (failed["id"], failed["AUC"], failed["Tied"]) == ("Scripted", None, False)
+
+
+def test_the_dummy_gets_a_tuned_threshold_too(make_table, start):
+    experiment = start(make_table(1500).assign(y=np.arange(1500) % 4 == 0), fold=10)
+    experiment.compare_models(["lr"], sort="F1", tune_threshold=True, verbose=False)
+    assert experiment.verdict().dummy_score > 0.3
+    assert not experiment.verdict().beats_dummy

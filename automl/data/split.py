@@ -27,6 +27,10 @@ def digest(*parts: str | NDArray[Any]) -> str:
     return running.hexdigest()[:32]
 
 
+def follows_row_order(strategy: Any) -> bool:
+    return bool(strategy == "timeseries" or type(strategy).__name__ == "TimeSeriesSplit")
+
+
 @dataclass(frozen=True, eq=False)
 class Fold:
     """The positions of the rows that a model learns from, and of those it is scored on."""
@@ -52,6 +56,8 @@ class Splitter:
         strategy = self.settings.fold_strategy
         if strategy == "groupkfold" and self.groups is None:
             raise InputError("fold_strategy='groupkfold' needs fold_groups, the group column.")
+        if self.settings.fold_shuffle and not isinstance(strategy, str):
+            raise InputError("fold_shuffle has no effect on your own splitter. Set its shuffle.")
         if self.times is None:
             return
         if self.groups is not None:
@@ -64,6 +70,10 @@ class Splitter:
                 "Rows in time order are scored on later rows only, so fold_shuffle and "
                 "fold_strategy='kfold' do not apply. Leave them out."
             )
+
+    @property
+    def _stratified(self) -> bool:
+        return self.settings.fold_strategy not in ("kfold", "groupkfold")
 
     def ordered(self) -> Rows:
         """Every row, for training beside a given holdout: in time order, else shuffled."""
@@ -103,6 +113,11 @@ class Splitter:
 
     def folds(self, train: Rows, fold: Any) -> tuple[tuple[Fold, ...], list[str]]:
         """The folds over the training rows, and notes. `fold` is a count or a splitter."""
+        if follows_row_order(fold) and self.times is None:
+            raise InputError(
+                "The training rows are shuffled, so they have no time order to split by. "
+                "Pass fold_strategy='timeseries' or time_column to setup."
+            )
         if hasattr(fold, "split"):
             return self._given_folds(train, fold), []
         if self.times is not None:
@@ -151,7 +166,7 @@ class Splitter:
 
         most, limit = self._most_folds(train)
         settings = self.settings
-        stratified = settings.fold_strategy == "stratifiedkfold"
+        stratified = self._stratified
         if self.groups is None:
             kind = model_selection.StratifiedKFold if stratified else model_selection.KFold
         else:
@@ -171,8 +186,10 @@ class Splitter:
 
     def _most_folds(self, train: Rows) -> tuple[int, str]:
         counts = np.bincount(self.y[train])
-        limits = [(int(counts.max()), f"the largest class has {counts.max()} training rows")]
-        if self.settings.fold_strategy != "stratifiedkfold":
+        # Every fold needs two classes for AUC and kappa to mean anything.
+        second = max(int(np.sort(counts)[-2]), min(2, int(counts.max())))
+        limits = [(second, f"only one class at most has over {second} training rows")]
+        if not self._stratified:
             limits = [(len(train), f"there are {len(train)} training rows")]
         if self.y.max() == 1:
             limits.append(
@@ -181,7 +198,7 @@ class Splitter:
         if self.groups is not None:
             groups = len(np.unique(self.groups[train]))
             limits.append((groups, f"the training rows hold {groups} group(s)"))
-        return min(limits)
+        return min(reversed(limits), key=lambda limit: limit[0])
 
     def _given_folds(self, train: Rows, splitter: Any) -> tuple[Fold, ...]:
         groups = None if self.groups is None else self.groups[train]
@@ -190,9 +207,11 @@ class Splitter:
                 # Classes smaller than the fold count are reported by the data checks.
                 warnings.simplefilter("ignore", UserWarning)
                 splits = list(splitter.split(train[:, None], self.y[train], groups))
-        except ValueError as error:
-            raise InputError(f"{splitter!r} cannot split the training rows: {error}") from error
-        folds = tuple(Fold(train[fit], train[valid]) for fit, valid in splits)
+            folds = tuple(Fold(train[fit], train[valid]) for fit, valid in splits)
+        except (ValueError, IndexError) as error:
+            raise InputError(
+                f"{type(splitter).__name__} cannot split the {len(train):,} training rows: {error}"
+            ) from error
         if not folds:
             raise InputError(f"{splitter!r} gave no folds. Pass a splitter that gives some.")
         for fold in folds:

@@ -77,7 +77,12 @@ def _positions(classes: tuple[Label, ...]) -> dict[str, int]:
 
 
 def read_target(
-    values: pd.Series, name: str, *, pos_label: object = None, na_is_class: bool = False
+    values: pd.Series,
+    name: str,
+    *,
+    pos_label: object = None,
+    na_is_class: bool = False,
+    to_split: bool = True,
 ) -> tuple[Target, NDArray[np.intp], list[str]]:
     """The target, each row's class (-1 where the label is missing), and notes for the user."""
     codes, cells = distinct(values)
@@ -93,7 +98,9 @@ def read_target(
     found = [-1 if spell(cell) in gaps else known[fold(cell)] for cell in cells]
     y = spread(np.array(found, dtype=np.intp), codes, -1)
     sizes = np.bincount(y + 1, minlength=len(classes) + 1)[1:]
-    _refuse_unlearnable(name, classes, sizes)
+    _refuse_unlearnable(name, classes)
+    if to_split:
+        _refuse_single_rows(name, classes, sizes)
     notes = [
         f"In {name!r}, the labels {listed(group)} are one class, {classes[known[key]]!r}."
         for key, group in spellings.items()
@@ -145,7 +152,7 @@ def _refuse_continuous(name: str, cells: list[Any], counts: list[int]) -> None:
         )
 
 
-def _refuse_unlearnable(name: str, classes: tuple[Label, ...], sizes: NDArray[np.intp]) -> None:
+def _refuse_unlearnable(name: str, classes: tuple[Label, ...]) -> None:
     if not classes:
         raise InputError(f"The target {name!r} is missing in every row. Choose another column.")
     if len(classes) == 1:
@@ -158,6 +165,9 @@ def _refuse_unlearnable(name: str, classes: tuple[Label, ...], sizes: NDArray[np
             f"The target {name!r} has {len(classes):,} classes, and the limit is "
             f"{limits.MAX_CLASSES:,}. Merge the rare classes, or choose another target."
         )
+
+
+def _refuse_single_rows(name: str, classes: tuple[Label, ...], sizes: NDArray[np.intp]) -> None:
     if single := [label for label, size in zip(classes, sizes, strict=True) if size == 1]:
         raise InputError(
             f"The target {name!r} has only one row of class {listed(single, 10)}, which cannot be "

@@ -14,7 +14,7 @@ from automl.data.checks import check_table
 from automl.data.columns import Schema, infer_schema, parse_column
 from automl.data.datasets import dataset_names, get_data
 from automl.data.reading import Table, read_table
-from automl.data.split import Fold, Rows, Splitter, digest
+from automl.data.split import Fold, Rows, Splitter, digest, follows_row_order
 from automl.data.table import clean_name
 from automl.data.target import Target, read_target
 from automl.errors import InputError, listed, unknown
@@ -199,9 +199,7 @@ def _refuse_gaps(option: str, missing: NDArray[np.bool_], index: pd.Index) -> No
 def _times(settings: Setup, table: Table) -> NDArray[Any] | None:
     if settings.time_column is not None:
         return _complete_column(settings, table, "time_column")
-    strategy = settings.fold_strategy
-    in_row_order = strategy == "timeseries" or type(strategy).__name__ == "TimeSeriesSplit"
-    return np.arange(len(table.frame)) if in_row_order else None
+    return np.arange(len(table.frame)) if follows_row_order(settings.fold_strategy) else None
 
 
 def _weights(settings: Setup, table: Table) -> Weights:
@@ -229,7 +227,11 @@ def _schema(settings: Setup, table: Table, target: str, train: Rows) -> Schema:
         return [clean_name(name) for name in as_list(option)]
 
     keep = names(settings.keep_features)
-    roles = [settings.fold_groups, settings.sample_weight, settings.time_column]
+    roles = [
+        getattr(settings.fold_groups, "name", settings.fold_groups),
+        settings.sample_weight,
+        settings.time_column,
+    ]
     reserved = {clean_name(name) for name in roles if isinstance(name, str | Integral)}
     reserved = reserved - set(keep) | {target}
     schema = infer_schema(

@@ -30,7 +30,7 @@ class Dataset:
     features: pd.DataFrame
     y: Array
     weights: Array | None
-    n_classes: int
+    classes: tuple[Any, ...]
     schema: Schema
 
 
@@ -94,9 +94,7 @@ class Bench:
     def _preprocess(self, job: Job) -> _Inputs:
         _seed_globals(job)
         data, fold = self._dataset, job.fold
-        rows = Labelled(
-            data.features, data.y, data.weights, data.n_classes, data.schema, job.options
-        )
+        rows = Labelled(data.features, data.y, data.weights, data.classes, data.schema, job.options)
         train = Encoded.of(rows.take(fold.train), Layout.of(job.recipe.inputs, job.options))
         if not len(fold.valid):
             return _Inputs(train, None)

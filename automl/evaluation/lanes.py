@@ -9,11 +9,9 @@ from concurrent.futures import CancelledError, Future, InvalidStateError, Thread
 from functools import cached_property
 from typing import Any, Protocol
 
-import cloudpickle
-
 from automl.errors import Failure, InputError, require
 from automl.evaluation.jobs import Dataset, Job, Record
-from automl.evaluation.pool import POOL, Limit, Worker
+from automl.evaluation.pool import POOL, Limit, Worker, pack
 
 _CONNECT_SECONDS = 10
 # On a Dask worker: the local workers that are busy, by the ticket of their job.
@@ -114,10 +112,13 @@ class Cluster:
 
     def submit(self, lane: int, job: Job, limit: Limit) -> "Future[Record | Failure]":
         ticket = f"automl-{job.recipe.id}-{uuid.uuid4().hex}"
-        remote = self._client.submit(
-            _run_on_dask_worker, self._sent, [cloudpickle.dumps(job)], limit, ticket, key=ticket
-        )
         local: Future[Record | Failure] = Future()
+        if isinstance(packed := pack(job), Failure):
+            local.set_result(packed)
+            return local
+        remote = self._client.submit(
+            _run_on_dask_worker, self._sent, [packed], limit, ticket, key=ticket
+        )
         self._running[lane] = ticket, local, remote
         remote.add_done_callback(lambda done: _settle(local, _result_of(done)))
         return local

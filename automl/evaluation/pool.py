@@ -26,6 +26,15 @@ _MOST_STARTED_AHEAD = 4
 _DIED = Failure("its worker process died, from a crash or for lack of memory")
 
 
+def pack(job: "Job") -> bytes | Failure:
+    import cloudpickle
+
+    packed = guarded(lambda: bytes(cloudpickle.dumps(job)))
+    if isinstance(packed, Failure):
+        return Failure(f"it cannot be passed to a worker process: {packed.reason}")
+    return packed
+
+
 class Worker:
     """Runs one job at a time, in a process that is replaced when it has ended."""
 
@@ -59,11 +68,8 @@ class Worker:
             self._stopped = None
 
     def run(self, dataset: "Dataset", job: "Job", limit: Limit) -> "Record | Failure":
-        import cloudpickle
-
-        packed = guarded(lambda: cloudpickle.dumps(job))
-        if isinstance(packed, Failure):
-            return Failure(f"it cannot be passed to a worker process: {packed.reason}")
+        if isinstance(packed := pack(job), Failure):
+            return packed
         request = import_path(), str(guarded(Path.cwd)), os.environ | ONE_THREAD, packed
         timer = None if limit is None else threading.Timer(limit[0], self.stop, [limit[1]])
         try:
@@ -93,8 +99,9 @@ class Pool:
         self._idle: list[Worker] = []
         self._expiry: threading.Timer | None = None
 
-    def warm(self, count: int) -> None:
-        with self.borrow(min(count, _MOST_STARTED_AHEAD)):
+    def warm(self, n_jobs: int | None) -> None:
+        """Start the imports. With a nursery, one worker does that for all."""
+        with self.borrow(1 if FORKS else min(worker_count(n_jobs), _MOST_STARTED_AHEAD)):
             pass
 
     @contextlib.contextmanager

@@ -52,7 +52,7 @@ class Runner:
         )
         self._fitted: dict[str, FittedSingle] = {}
         self._dataset = Dataset(
-            task.fingerprint, task.features, task.y, task.weights, size.classes, task.schema
+            task.fingerprint, task.features, task.y, task.weights, task.target.classes, task.schema
         )
         self._cluster = (
             None if settings.parallel is None else Cluster(settings.parallel, self._dataset)

@@ -29,6 +29,12 @@ class Base:
         # Set by the command line, which keeps standard output for results.
         self.output_format: str | None = None
 
+    def __repr__(self) -> str:
+        if self._study is None:
+            return "<ClassificationExperiment: not set up>"
+        rows, target = self._study.size.rows, self._study.task.target.name
+        return f"<ClassificationExperiment: {rows:,} training rows, target {target!r}>"
+
     @property
     def study(self) -> Study:
         """The task and every result so far. Its parts may change between releases."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import gc
-import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -39,8 +38,7 @@ class Comparing(Base):
     def setup(self, settings: Setup) -> Self:
         """Read the table, split it, and forget any earlier results. Returns the experiment."""
         if settings.parallel is None:
-            cores = os.cpu_count() or 1
-            POOL.warm(cores if settings.n_jobs == -1 else min(max(settings.n_jobs or 1, 1), cores))
+            POOL.warm(settings.n_jobs)
 
         with _without_collection():
             from automl.data.task import build_task
@@ -98,6 +96,7 @@ class Comparing(Base):
         `params` go to the estimator. `return_train_score` adds each fold's scores on its own
         training rows, and `cross_validation=False` scores on the holdout instead.
         """
+        from automl.selection.final import fit_model
         from automl.selection.leaderboard import train_and_fold_table
         from automl.selection.thresholds import at_probability
 
@@ -112,7 +111,7 @@ class Comparing(Base):
             evaluation = study.evaluate(entry, folds, session)
             study.history.add(evaluation)
             study.history.holdout_uses += not cross_validation
-            model = study.model(evaluation, session)
+            model = fit_model(study, evaluation, session)
         if trained is None:
             self._report(evaluation, verbose, round)
         else:
@@ -143,12 +142,13 @@ class Comparing(Base):
     @checked
     def best_model(self, optimize: str | None = None) -> Model:
         """The best model so far by `optimize`, or by the last comparison's metric."""
+        from automl.selection.final import fit_model
         from automl.selection.leaderboard import overall
 
         board = overall(self.study, optimize)
         board.require_verdict()
         with self._session(verbose=False) as session:
-            return self.study.model(board.rows[0], session)
+            return fit_model(self.study, board.rows[0], session)
 
     @checked
     def verdict(self) -> Verdict:
@@ -233,6 +233,7 @@ class Comparing(Base):
 
         if "multiclass" in kwargs:
             raise InputError("Leave multiclass out: a metric that cannot score a table shows why.")
+        self.study.history.board = None
         self.study.metrics.add(
             custom_metric(
                 id, name, score_func, target, greater_is_better, kwargs, self.study.task.target
@@ -243,3 +244,4 @@ class Comparing(Base):
     def remove_metric(self, name_or_id: str) -> None:
         """Take a metric out of this experiment."""
         self.study.metrics.remove(name_or_id)
+        self.study.history.board = None

@@ -42,6 +42,7 @@ class Improving(Base):
         (model, Optuna study).
         """
         from automl.evaluation.session import Limits
+        from automl.selection.final import fit_model
         from automl.selection.tuning import search_space, tune
 
         if n_iter is not None:
@@ -52,7 +53,7 @@ class Improving(Base):
         study, metric = self.study, self.study.metrics[optimize]
         entry = study.entry(estimator)
         study.require_measurable(entry, metric)
-        space = search_space(study, entry, custom_grid)
+        entry, space = search_space(study, entry, custom_grid)
         with self._session(verbose, Limits.of(budget_time)) as session:
             base = study.history.add(
                 study.evaluate(entry, self._folds(fold, estimator, verbose), session)
@@ -62,7 +63,7 @@ class Improving(Base):
             if not contenders:
                 raise RunError(f"No setting finished. {' '.join(found.failures[:3])}")
             best = max(contenders, key=lambda each: study.scorer.merit(each, metric))
-            model = study.model(study.history.add(best), session)
+            model = fit_model(study, study.history.add(best), session)
         self._report(best, verbose, round, optimize)
         self._console(verbose).notes(found.notes(base, best))
         return (model, found.tuner) if return_tuner else model
@@ -155,12 +156,19 @@ class Improving(Base):
         from automl.selection.leaderboard import current
 
         study, console = self.study, self._console(request.verbose)
-        with console.progress() as bar:
-            model = search(study, request, bar)
+        try:
+            with console.progress() as bar:
+                model = search(study, request, bar)
+        except (KeyboardInterrupt, RunError):
+            if (board := current(study)).rows:
+                self._table = board.table
+                console.leaderboard(study, board, request.round)
+            raise
         self._show(steps_table(study), request.verbose, request.round)
         if request.verbose:
             board = current(study)
-            console.notes([caption(study, board), *board.require_verdict().lines], result=True)
+            console.notes([caption(study, board)])
+            console.notes(board.require_verdict().lines, result=True)
         return model
 
     def _folds(self, fold: Any, model: Any, verbose: bool) -> Any:
@@ -179,13 +187,15 @@ class Improving(Base):
         verbose: bool,
     ) -> Model:
         """Evaluate an entry made from `parts`, and fit it or, if asked, a part that beats it."""
+        from automl.selection.final import fit_model
+
         study, metric = self.study, self.study.metrics[optimize]
         folds = self._folds(fold, parts[0], verbose)
         rivals = [study.entry(part) for part in parts] if choose_better else []
         with self._session(verbose) as session:
             rows = [study.history.add(study.evaluate(e, folds, session)) for e in [entry, *rivals]]
             best = max(rows, key=lambda row: study.scorer.merit(row, metric))
-            model = study.model(best, session)
+            model = fit_model(study, best, session)
         self._report(best, verbose, digits, optimize)
         if best is not rows[0]:
             self._console(verbose).notes([f"{best.name} scored better, and is returned."])

@@ -70,12 +70,13 @@ class Predicting(Base):
         """
         from automl.metrics.registry import Metrics
         from automl.reporting.predictions import Predictor
+        from automl.selection.holdout import holdout_rows, scoring_notes
 
         model, weights = fitted_model(estimator), None
         predictor = Predictor(model, probability_threshold, raw_score, round)
         on_holdout = data is None
         if on_holdout:
-            data = self.study.holdout_rows(model, "pass new rows as data")
+            data = holdout_rows(self.study, model, "pass new rows as data")
             weights = self.study.task.weights_of(self.study.task.split.valid)
         predicted = predictor.whole(data, encoding=encoding, sep=sep, sheet=sheet)
         study = self._study if self._study and self._study.task.target == model.target_ else None
@@ -84,7 +85,7 @@ class Predicting(Base):
             self._show(scores, verbose, round)
         if verbose:
             seen = (
-                study.seen_notes(model, predicted)
+                scoring_notes(study, model, predicted)
                 if study and scores is not None and not on_holdout
                 else []
             )
@@ -94,6 +95,8 @@ class Predicting(Base):
     @checked
     def finalize_model(self, estimator: Model, *, verbose: bool = True) -> Model:
         """Refit on every row, the holdout included. The holdout can then no longer score it."""
+        from automl.selection.final import fit_model
+
         evaluation = self._evaluation(fitted_model(estimator), verbose)
         with self._session(verbose) as session:
-            return self.study.model(evaluation, session, final=True)
+            return fit_model(self.study, evaluation, session, final=True)

@@ -12,6 +12,11 @@ from automl.metrics.counts import Array, Counts, tally
 ScoreKind = Literal["probability", "decision", "label"]
 
 
+def usual_threshold(kind: ScoreKind) -> float:
+    """Where two classes' scores meet. Without a threshold, a tie there goes to the first class."""
+    return 0.0 if kind == "decision" else 0.5
+
+
 @dataclass(frozen=True, eq=False)
 class Prediction:
     """A class index for each row, and a score for each row and class."""

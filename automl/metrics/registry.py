@@ -109,7 +109,7 @@ class Metrics:
         return any(_folded(name) in _spellings(metric) for metric in self)
 
     def __getitem__(self, name: str) -> Metric:
-        for metric in self:
+        for metric in sorted(self, key=lambda metric: not metric.custom):
             if _folded(str(name)) in _spellings(metric):
                 return metric
         raise unknown("metric", name, [metric.name for metric in self])
@@ -119,7 +119,7 @@ class Metrics:
         return list(dict.fromkeys([*(metric for metric in self if metric.shown), *further]))
 
     def add(self, metric: Metric) -> None:
-        """Add a metric. It takes the place of an unshown built-in or an added one of its name."""
+        """Add a metric. It replaces an added namesake, and is found before a built-in one."""
         namesakes = [other for other in self if _spellings(other) & _spellings(metric)]
         taken = [other.name for other in namesakes if other.shown and not other.custom]
         taken += [name for name in _OTHER_COLUMNS if _folded(name) in _spellings(metric)]
@@ -127,7 +127,8 @@ class Metrics:
             raise InputError(
                 f"{taken[0]!r} is already a leaderboard column. Choose another id and name."
             )
-        self._metrics = [other for other in self if other not in namesakes] + [metric]
+        replaced = [other for other in namesakes if other.custom or other.name == metric.name]
+        self._metrics = [other for other in self if other not in replaced] + [metric]
 
     def remove(self, name: str) -> None:
         self._metrics.remove(self[name])

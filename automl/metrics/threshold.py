@@ -162,7 +162,7 @@ def best_threshold(
             "scores must be one number per label, as in predict_proba(X)[:, 1]; "
             f"got shape {values.shape} for labels of shape {np.shape(y_true)}."
         )
-    target, y, _ = read_target(pd.Series(y_true), "y_true", pos_label=pos_label)
+    target, y, _ = read_target(pd.Series(y_true), "y_true", pos_label=pos_label, to_split=False)
     if target.positive is None:
         raise InputError(f"A threshold needs two classes; y_true has {len(target.classes)}.")
     if (y < 0).any() or not np.isfinite(values).all():

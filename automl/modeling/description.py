@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
@@ -125,13 +126,28 @@ def identify(value: Any) -> Identity:
     running = hashlib.sha256(json.dumps(describe(value, own)).encode())
     edited = max(map(_edited, own), default=0.0)
     if own:
+        for thing in own:
+            _send_whole_if_unfindable(_module_of(thing))
         pickled = guarded(lambda: cloudpickle.dumps(own))
         running.update(uuid.uuid4().bytes if isinstance(pickled, Failure) else pickled)
         running.update(f"{_THIS_PROCESS}{edited}".encode())
     return Identity(running.hexdigest()[:32], bool(own), edited)
 
 
+def _module_of(thing: Any) -> ModuleType | None:
+    return sys.modules.get(getattr(thing, "__module__", None) or type(thing).__module__)
+
+
+def _send_whole_if_unfindable(module: ModuleType | None) -> None:
+    """A worker cannot import a module that was loaded straight from a file."""
+    if module is None or module.__name__ == "__main__":
+        return
+    top = module.__name__.partition(".")[0]
+    finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
+    if not any(finder.find_spec(top, None) for finder in finders):
+        cloudpickle.register_pickle_by_value(module)
+
+
 def _edited(thing: Any) -> float:
-    module = sys.modules.get(getattr(thing, "__module__", None) or type(thing).__module__)
-    source = Path(getattr(module, "__file__", None) or "")
+    source = Path(getattr(_module_of(thing), "__file__", None) or "")
     return source.stat().st_mtime if source.is_file() else 0.0

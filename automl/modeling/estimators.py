@@ -1,12 +1,13 @@
 """Set up, fit and question one library estimator on plain arrays."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -36,9 +37,17 @@ def prepared(estimator: Any, seed: int) -> Any:
     changes: dict[str, Any] = {}
     for name in _parameter_names(estimator):
         path, _, leaf = name.rpartition("__")
-        owner = type(values[path] if path else estimator).__module__
+        kind = type(values[path] if path else estimator)
+        owner = kind.__module__
         if leaf == "random_state" and values.get(name) is None and "random_seed" not in values:
             changes[name] = seed
+        elif (
+            leaf == "final_estimator"
+            and values[name] is None
+            and kind.__name__ == "StackingClassifier"
+        ):
+            # Its default, spelled out: without it an unfitted stack hides its probabilities.
+            changes[name] = LogisticRegression()
         elif leaf == "thread_count" or (
             leaf == "n_jobs" and (values[name] is not None or owner.startswith(_BOOSTERS))
         ):
@@ -58,6 +67,27 @@ def full_names(estimator: Any, params: Mapping[str, Any]) -> dict[str, Any]:
 
 def with_params(estimator: Any, params: Mapping[str, Any]) -> Any:
     return clone(estimator).set_params(**full_names(estimator, params)) if params else estimator
+
+
+def with_class_numbers(estimator: Any, classes: Sequence[Any], present: Array) -> Any:
+    """Parameters that name classes, in the numbers that the estimator will see.
+
+    They may name the user's labels or, as in PyCaret, the labels' sorted positions.
+    """
+    changes = {}
+    for name, value in estimator.get_params().items():
+        leaf = name.rpartition("__")[2]
+        weighs = leaf in ("class_weight", "class_weights") and isinstance(value, Mapping)
+        if not (weighs or (leaf in ("constant", "pos_label") and value is not None)):
+            continue
+        named = list(value) if weighs else [value]
+        spelled = classes if all(each in classes for each in named) else range(len(classes))
+        if strangers := [each for each in named if each not in spelled]:
+            raise unknown(f"class in {leaf}", strangers[0], classes)
+        numbers = {spelled[k]: number for number, k in enumerate(present)}
+        weights = {numbers[k]: value[k] for k in named if weighs and k in numbers}
+        changes[name] = weights if weighs else numbers[value]
+    return clone(estimator).set_params(**changes) if changes else estimator
 
 
 def score_kind(estimator: Any) -> ScoreKind:

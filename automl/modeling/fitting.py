@@ -16,7 +16,13 @@ from automl.errors import InputError
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
 from automl.modeling.combiners import FittedCombiner
-from automl.modeling.estimators import FittedEstimator, fit_estimator, prepared, weight_argument
+from automl.modeling.estimators import (
+    FittedEstimator,
+    fit_estimator,
+    prepared,
+    weight_argument,
+    with_class_numbers,
+)
 from automl.modeling.preprocessing import Layout, Preprocessor, fit_preprocessor, resamples
 from automl.modeling.recipe import Recipe, Single
 from automl.settings import Preprocessing
@@ -33,7 +39,7 @@ class Labelled:
     features: pd.DataFrame
     y: Array
     weights: Array | None
-    n_classes: int
+    classes: tuple[Any, ...]
     schema: Schema
     options: Preprocessing
 
@@ -50,13 +56,13 @@ class Encoded:
     matrix: Any
     y: Array
     weights: Array | None
-    n_classes: int
+    classes: tuple[Any, ...]
     options: Preprocessing
 
     @classmethod
     def of(cls, data: Labelled, layout: Layout) -> "Encoded":
         fitted, matrix = fit_preprocessor(data.features, data.y, data.schema, data.options, layout)
-        return cls(fitted, matrix, data.y, data.weights, data.n_classes, data.options)
+        return cls(fitted, matrix, data.y, data.weights, data.classes, data.options)
 
     def take(self, rows: Array) -> "Encoded":
         weights = None if self.weights is None else self.weights[rows]
@@ -101,11 +107,11 @@ def fit_single(recipe: Single, encoded: Encoded) -> FittedSingle:
     if data.options.fix_imbalance and recipe.family != "dummy":
         data = _balanced(data, takes_weights=weight_argument(recipe.estimator) is not None)
     estimator = fit_estimator(
-        recipe.estimator,
+        with_class_numbers(recipe.estimator, data.classes, np.unique(data.y)),
         data.matrix,
         data.y,
         data.weights,
-        data.n_classes,
+        len(data.classes),
         own_labels=recipe.family is None,
         **arguments,
     )
@@ -168,7 +174,11 @@ def _balanced(data: Encoded, *, takes_weights: bool) -> Encoded:
         if isinstance(sampler, str):
             from imblearn.over_sampling import SMOTE
 
-            sampler = SMOTE(k_neighbors=int(np.clip(sizes[sizes > 0].min() - 1, 1, 5)))
+            # A class of one row has no neighbour to draw towards, and stays as it is.
+            grown = {k: int(sizes.max()) for k in np.flatnonzero(sizes > 1)}
+            sampler = SMOTE(
+                sampling_strategy=grown, k_neighbors=min(int(sizes[sizes > 1].min()) - 1, 5)
+            )
         matrix, y = prepared(sampler, seed).fit_resample(data.matrix, data.y)
         return replace(data, matrix=matrix, y=np.asarray(y))
     if takes_weights:

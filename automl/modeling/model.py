@@ -118,9 +118,7 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"y must hold one label for each of the {len(features):,} rows.")
         weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
         design = self.design
-        data = Labelled(
-            features, codes, weights, len(target.classes), design.schema, design.options
-        )
+        data = Labelled(features, codes, weights, target.classes, design.schema, design.options)
         self.fitted_, self.target_, self.origin_ = fit_recipe(self.recipe, data), target, Origin()
         return self
 
@@ -130,7 +128,7 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return known, known.encode(y)
         except InputError:
             # scikit-learn's own ensembles renumber the labels before they call fit.
-            target, codes, _ = read_target(y, known.name)
+            target, codes, _ = read_target(y, known.name, to_split=False)
         alike = len(target.classes) == len(known.classes)
         return replace(target, positive=known.positive) if alike else target, codes
 

@@ -26,7 +26,14 @@ _SCALERS = {
     "robust": preprocessing.RobustScaler,
 }
 _RESHAPING = ("pca", "feature_selection", "remove_multicollinearity")
-_OURS = ("transformation", "normalize", "numeric_imputation", "categorical_imputation", *_RESHAPING)
+_OURS = (
+    "max_encoding_ohe",
+    "transformation",
+    "normalize",
+    "numeric_imputation",
+    "categorical_imputation",
+    *_RESHAPING,
+)
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,8 @@ class Single:
 
     @cached_property
     def identity(self) -> Identity:
-        return identify([self.estimator, self.inputs, self.least_class_rows, self.stops_early])
+        how = [self.inputs, self.family is None, self.least_class_rows, self.stops_early]
+        return identify([self.estimator, *how])
 
     @property
     def kind(self) -> ScoreKind:

@@ -1,7 +1,7 @@
 """One experiment's models: from an id or an estimator to a recipe."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, get_args
 
 from sklearn.base import BaseEstimator, is_regressor
@@ -69,6 +69,17 @@ class Registry:
             raise unknown(f"engine for {spec.id}", engine, variants)
         return variants[engine]
 
+    def for_parameters(
+        self, recipe: Single, names: Collection[str], size: Size, seed: int
+    ) -> Single:
+        """The exact `gbc` in place of LightGBM's, if parameters of its own are to be searched."""
+        if recipe.family != "gbc:lightgbm":
+            return recipe
+        shared = {name: recipe.estimator.get_params()[name] for name in _SHARED_GBC_PARAMS}
+        exact = self.recipe("gbc", size, seed, "sklearn", shared)
+        only_exact = set(exact.estimator.get_params()) - _SHARED_GBC_PARAMS
+        return exact if only_exact & set(names) else recipe
+
     def spec_of(self, recipe: Single) -> ModelSpec | None:
         """The record that a recipe came from, or whose estimator is of the same class."""
         if recipe.family is not None:
@@ -117,7 +128,7 @@ class Registry:
 def _refuse_non_classifier(model: Any) -> None:
     if isinstance(model, type):
         raise InputError(f"Pass an instance, as in {model.__name__}(), not the class.")
-    usable = all(hasattr(model, method) for method in ("fit", "predict", "get_params"))
+    usable = all(hasattr(type(model), method) for method in ("fit", "predict", "get_params"))
     if not usable or (isinstance(model, BaseEstimator) and is_regressor(model)):
         raise InputError(
             f"A model must be an id from models() or a scikit-learn classifier; got {model!r}."
@@ -134,7 +145,7 @@ def _spec_of_class(estimator: Any) -> ModelSpec | None:
 def _inputs_for(estimator: Any) -> Inputs:
     if spec := _spec_of_class(estimator):
         return spec.inputs
-    if hasattr(estimator, "steps"):
-        return "frame"
     inner = [estimator, *estimator.get_params().values()]
+    if any(hasattr(each, "steps") for each in inner):
+        return "frame"
     return "scaled" if any(type(e).__module__.startswith(_WANT_SCALE) for e in inner) else "plain"

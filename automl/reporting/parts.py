@@ -7,12 +7,21 @@ import numpy as np
 import pandas as pd
 
 from automl.data.split import Rows
+from automl.data.table import clean_name
 from automl.modeling.preprocessing import Layout, fit_preprocessor
 from automl.selection.study import Study
+from automl.settings.options import as_list
 
 
 def _columns(study: Study, rows: Rows) -> pd.DataFrame:
-    return study.task.input_rows(rows).drop(columns=study.task.target.name)
+    """Without the target, and the columns that the user said are no features."""
+    task, settings = study.task, study.task.settings
+    roles = [
+        name for name in (settings.fold_groups, settings.sample_weight) if isinstance(name, str)
+    ]
+    named = {clean_name(name) for name in (*roles, *as_list(settings.ignore_features))}
+    dropped = named - {column.name for column in task.schema.used} | {task.target.name}
+    return task.input_rows(rows).drop(columns=list(dropped), errors="ignore")
 
 
 def _labels(study: Study, rows: Rows) -> pd.Series:

@@ -10,7 +10,7 @@ import pandas as pd
 from automl.data.reading import read_chunks, read_table
 from automl.data.table import clean_name
 from automl.data.task import Task
-from automl.errors import InputError
+from automl.errors import InputError, listed
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.registry import Metric
@@ -32,11 +32,10 @@ def beside(
             added[stem] = scores[np.arange(len(scores)), prediction.labels]
         added |= {f"{stem}_{label}": scores[:, index] for index, label in enumerate(labels)}
     # Columns of an earlier prediction would pass for this one's.
-    stale = [
-        c
-        for c in frame
-        if str(c).startswith(("prediction_score", "decision_score", "prediction_label"))
-    ]
+    ours = [stem, *added] if "prediction_label" in frame else []
+    stale = [name for name in ours if name in frame]
+    if taken := [name for name in added if name in frame and name not in stale]:
+        raise InputError(f"The table has a column {listed(taken)}, as the result does. Rename it.")
     kept = frame.drop(columns=stale) if stale else frame
     return pd.concat([kept, pd.DataFrame(added, index=frame.index, copy=False)], axis=1)
 

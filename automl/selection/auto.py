@@ -16,7 +16,8 @@ from automl.modeling.recipe import Single
 from automl.selection import ensembles
 from automl.selection.compare import too_large
 from automl.selection.evaluation import Entry, Evaluation
-from automl.selection.leaderboard import ranked
+from automl.selection.final import fit_model
+from automl.selection.leaderboard import leaderboard, ranked
 from automl.selection.presets import presets
 from automl.selection.racing import Race, race_within_budget
 from automl.selection.study import Study
@@ -31,9 +32,12 @@ _ONE_SIDED = ("recall", "precision", "specificity")
 
 def search(study: Study, request: Auto, watcher: Watcher) -> Model:
     with study.runner.session(Limits(), watcher) as session:
-        best = _Search(study, request, session).run()
-        study.history.chosen = best
-        return study.model(best, session, final=request.finalize)
+        work = _Search(study, request, session)
+        try:
+            best = study.history.chosen = work.run()
+        finally:
+            study.history.board = leaderboard(study, work.rows, work.metric, partial=True)
+        return fit_model(study, best, session, final=request.finalize)
 
 
 def _affordable_folds(study: Study, request: Auto) -> tuple[Fold, ...]:
@@ -53,10 +57,11 @@ class _Search:
         self.started = time.monotonic()
         # The last fit of every member takes about one more fold, and deriving the rest a little.
         refit_rows = 1 / study.task.settings.train_size if request.finalize else 1
-        refit_share = refit_rows / (len(self.folds) - 1)
+        refit_share = refit_rows / max(len(self.folds) - 1, 1)
         budget = 60 * request.budget_time
         self.seconds = (0.97 * budget - min(RESTART_SECONDS, budget / 5)) / (1 + refit_share)
-        takes_threshold = self.metric.reads == "label" and self.metric.id not in _ONE_SIDED
+        # Searching a threshold for the user's own function is too slow to fit in a budget.
+        takes_threshold = self.metric.of_counts is not None and self.metric.id not in _ONE_SIDED
         self.goal = (
             Goal(self.metric)
             if takes_threshold and study.task.target.positive is not None
@@ -64,10 +69,11 @@ class _Search:
         )
         # Accuracy is near its best at 0.5, so there a threshold is only tried at the end.
         self.rule = None if self.metric.id == "acc" else self.goal
+        self.rows: list[Evaluation] = []
         self.finished: list[Evaluation] = []
         history = study.history
         history.request, history.sort, history.steps = request, self.metric.name, []
-        history.searched = True
+        history.searched, history.chosen = True, None
 
     def run(self) -> Evaluation:
         self._race()
@@ -103,8 +109,8 @@ class _Search:
 
     def _keep(self, row: Evaluation) -> None:
         row = self.study.history.add(row)
-        rows = ranked(self.study, list(dict.fromkeys([*self.finished, row])), self.metric)
-        self.finished = [each for each in rows if each.ok]
+        self.rows = list(dict.fromkeys([*self.rows, row]))
+        self.finished = [each for each in ranked(self.study, self.rows, self.metric) if each.ok]
 
     def _derive(self, entry: Entry) -> None:
         self._keep(
@@ -124,14 +130,16 @@ class _Search:
         ]
         race = Race(study, self.session, self.folds, self.metric)
         self._until(1.0)
-        race_within_budget(race, entries, 0.4, then=self._by_use_in_a_blend)
-        # Other beaten models may yet help the blend, so the better ones finish if there is time.
-        self._until(0.5)
-        beaten = ranked(study, list(race.out.values()), self.metric)[:_MOST_MEMBERS]
-        study.run([row.entry for row in beaten], self.folds, self.session)
-        for entry in entries:
-            row = study.evaluation(entry, self.folds, self.session)
-            self._keep(row if row.ok else race.out.get(entry, row))
+        try:
+            race_within_budget(race, entries, 0.4, then=self._by_use_in_a_blend)
+            # Other beaten models may yet help the blend, so the better ones finish if they can.
+            self._until(0.5)
+            beaten = ranked(study, list(race.out.values()), self.metric)[:_MOST_MEMBERS]
+            study.run([row.entry for row in beaten], self.folds, self.session)
+        finally:
+            for entry in entries:
+                row = study.evaluation(entry, self.folds, self.session)
+                self._keep(row if row.ok else race.out.get(entry, row))
 
     def _by_use_in_a_blend(self, entries: Sequence[Entry]) -> list[Entry]:
         """The models that a blend of the first fold leans on, by their weight per second."""
@@ -169,7 +177,7 @@ class _Search:
             # With no time for a few whole cross-validations, the next leader gets this share.
             if self.session.seconds_left() < 2 * sum(row.seconds) / self.study.runner.workers:
                 continue
-            space = search_space(self.study, row.entry, None)
+            _, space = search_space(self.study, row.entry, None)
             found = tune(
                 self.study, self.session, row, self.metric, space, _MOST_TRIALS, must_beat_base=True
             )

@@ -10,6 +10,7 @@ from automl.metrics.registry import Metric
 from automl.metrics.threshold import Goal
 from automl.modeling.model import Model
 from automl.selection.evaluation import Entry, Evaluation
+from automl.selection.final import fit_ahead, fit_model
 from automl.selection.history import unique_id
 from automl.selection.leaderboard import Leaderboard, leaderboard, ranked
 from automl.selection.racing import Race, race_within_budget
@@ -174,12 +175,12 @@ def _fit_best(
     """Fit the leaders. One whose last fit fails is marked so in `rows`, and the next moves up."""
     models: list[Model] = []
     leaders = [row for row in ranked(study, rows, sort) if row.ok]
-    study.fit_ahead(leaders[: request.n_select], session)
+    fit_ahead(study, leaders[: request.n_select], session)
     for row in leaders:
         if len(models) == request.n_select:
             break
         try:
-            models.append(study.model(row, session))
+            models.append(fit_model(study, row, session))
         except RunError as error:
             if request.errors == "raise":
                 raise

@@ -9,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 from automl.data.split import Fold, Rows, digest
 from automl.data.task import Task
-from automl.errors import Failure
+from automl.errors import Failure, InputError
 from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.threshold import Goal, search
 from automl.modeling.combiners import FittedCombiner
@@ -58,7 +58,13 @@ class Evaluation:
     def key(self) -> str:
         rule = self.entry.threshold
         if isinstance(rule, Goal):
-            chosen = (rule.metric.name, rule.min_recall, rule.min_precision, self.threshold)
+            chosen = (
+                rule.metric.name,
+                rule.metric.costs,
+                rule.min_recall,
+                rule.min_precision,
+                self.threshold,
+            )
             return digest(self.recipe.identity.key, folds_key(self.folds), repr(chosen))
         return digest(self.recipe.identity.key, folds_key(self.folds), repr(rule))
 
@@ -89,6 +95,10 @@ def _cross_fitted(
     folds: Sequence[Fold], learn_and_apply: Callable[[Rows, int], Prediction]
 ) -> tuple[Prediction, ...]:
     """Call with, for each fold, the out-of-fold positions that hold none of its rows."""
+    if len(folds) < 2:
+        raise InputError(
+            "What is learned from one fold is scored on another, so it needs two folds or more."
+        )
     rows = scored_rows(folds)
     return tuple(
         learn_and_apply(np.flatnonzero(~np.isin(rows, fold.valid)), index)

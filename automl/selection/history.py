@@ -14,7 +14,7 @@ class History:
 
     `request` is the last `compare_models` or `auto_model` call, and `sort` its metric's name.
     `searched` says that racing or tuning dropped candidates that are not in `evaluations`.
-    `steps` holds `auto_model`'s steps, and `chosen` its result. `board` is the last comparison's
+    `steps` holds `auto_model`'s steps, and `chosen` its result. `board` is the last search's
     leaderboard, until something else is evaluated.
     """
 

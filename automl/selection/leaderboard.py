@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from automl.errors import Failure, InputError
+from automl.metrics.outcome import usual_threshold
 from automl.metrics.registry import Metric
 from automl.selection.evaluation import Evaluation, folds_key
 from automl.selection.study import Study
@@ -86,7 +87,9 @@ def leaderboard(
     table["TT (Sec)"] = [np.mean(row.seconds) if row.seconds else math.nan for row in rows]
     table["Tied"] = index.isin(verdict.tied if verdict else [])
     table["Status"] = [row.status for row in rows]
-    remarks = [_remark(study, row, metrics, same_folds) for row in rows]
+    remarks = [
+        _remark(study, row, metrics, same_folds, (holdout or {}).get(row.id)) for row in rows
+    ]
     if any(remarks):
         table["Note"] = remarks
     notes = [f"{row.id} warned: {warning}" for row in rows for warning in row.warnings[:1]]
@@ -97,7 +100,7 @@ def leaderboard(
 def overall(study: Study, sort: str | None = None) -> Leaderboard:
     """Everything evaluated so far, ranked as the last comparison was unless `sort` says else."""
     history = study.history
-    metric = study.metrics[sort or (history.sort if history.sort in study.metrics else "Accuracy")]
+    metric = study.sort if sort is None else study.metrics[sort]
     asked = as_list(getattr(history.request, "metrics", None))
     further = [study.metrics[name] for name in asked if name in study.metrics]
     rows = list(history.evaluations.values())
@@ -110,8 +113,17 @@ def current(study: Study) -> Leaderboard:
     return board
 
 
-def _remark(study: Study, row: Evaluation, metrics: list[Metric], peers: list[Evaluation]) -> str:
+def _remark(
+    study: Study,
+    row: Evaluation,
+    metrics: list[Metric],
+    peers: list[Evaluation],
+    held: Evaluation | None,
+) -> str:
     remarks = [study.scorer.reason(row, metric) for metric in metrics]
+    if held is not None:
+        reasons = [held.stopped, *(study.scorer.reason(held, metric) for metric in metrics)]
+        remarks += [f"on the holdout, {why}" for why in reasons if why and why not in remarks]
     if row.ok and row not in peers:
         where = "the holdout" if study.on_holdout(row) else f"{len(row.folds)} other folds"
         remarks.append(f"scored on {where}, so not tested against the leader")
@@ -151,7 +163,7 @@ def before_and_after(
     table = pd.DataFrame(
         means, pd.Index(["Before", "After"], name="Cut"), [m.name for m in metrics]
     )
-    usual = 0.5 if before.recipe.kind == "probability" else 0.0
+    usual = usual_threshold(before.recipe.kind)
     table.insert(
         0, "Threshold", [usual if before.threshold is None else before.threshold, after.threshold]
     )

@@ -22,6 +22,7 @@ from automl.selection.uncertainty import lead
 MARGIN = 0.002
 RISK = 0.01
 FIRST_SAMPLE, SAMPLE_GROWTH = 2_500, 4
+_CLOSE = 0.01
 _SAMPLED_FOLDS, _MOST_SAMPLE_VALID = 2, 10_000
 
 
@@ -131,11 +132,16 @@ class Race:
             behind = replace(
                 behind, variance=behind.variance + unseen, freedom=max(behind.freedom, 10)
             )
-        scale = abs(scorer.mean(rival, self.metric)) if self.metric.custom else 1
         best_case = behind.margin(1 / done - 1 / len(self.folds), self.risk) - behind.mean
         return (
-            f"after {done} of {len(self.folds)} folds" if best_case <= self.margin * scale else None
+            f"after {done} of {len(self.folds)} folds"
+            if best_case <= self.margin * self._scale(rival)
+            else None
         )
+
+    def _scale(self, rival: Evaluation) -> float:
+        """A user's metric has units of its own, so its margins are shares of the leader's score."""
+        return abs(self.study.scorer.mean(rival, self.metric)) if self.metric.custom else 1
 
     def _rows_that_count(self, row: Evaluation) -> int:
         """Every metric but accuracy is moved most by a row of the rarer class."""
@@ -157,7 +163,9 @@ class Race:
         )
         steps_left = math.log(len(self.folds[0].train) / rows, SAMPLE_GROWTH)
         gap = behind.mean - max(earlier - behind.mean, 0) * steps_left
-        beaten = gap > behind.margin(1 / len(row.folds), self.risk)
+        # A close model can still overtake, and a larger sample is a cheap way to see.
+        patience = _CLOSE * self._scale(rival) if steps_left >= 2 else 0
+        beaten = gap > patience + behind.margin(1 / len(row.folds), self.risk)
         return f"on a sample of {rows:,} rows" if beaten else None
 
 

@@ -4,11 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from automl.data.limits import MAX_CELLS, MAX_ENCODED_WIDTH
-from automl.data.split import Fold, Rows
+from automl.data.split import Fold
 from automl.data.task import Task
 from automl.errors import Failure, InputError, RunError, attempt
 from automl.evaluation.runner import Runner
@@ -17,12 +14,11 @@ from automl.metrics.outcome import Prediction
 from automl.metrics.registry import Metric, Metrics
 from automl.metrics.threshold import Goal
 from automl.modeling.catalog import Size
-from automl.modeling.combiners import Blend, FittedCombiner
+from automl.modeling.combiners import FittedCombiner
 from automl.modeling.description import describe
 from automl.modeling.encoding import encoded_width
 from automl.modeling.estimators import weight_argument
-from automl.modeling.fitting import Fitted, FittedCombined
-from automl.modeling.model import Design, Model, Origin
+from automl.modeling.model import Model, Origin
 from automl.modeling.preprocessing import check_options, resamples
 from automl.modeling.recipe import Combined, Recipe, Single
 from automl.modeling.registry import Registry
@@ -77,7 +73,11 @@ class Study:
         """What to evaluate for an id, an estimator, or a model that we returned."""
         if not isinstance(model, Model):
             seed = self.options.session_id
-            return Entry(self.registry.recipe(model, self.size, seed, engine, params))
+            recipe = self.registry.recipe(model, self.size, seed, engine, params)
+            as_typed = recipe.family is None and not self.options.preprocess
+            return Entry(replace(recipe, inputs="frame") if as_typed else recipe)
+        if engine is not None:
+            raise InputError("engine applies to model ids, not to a fitted model.")
         self._require_own_task(model)
         known = self._known(model)
         same = known and known.recipe.identity.key == model.recipe.identity.key
@@ -115,10 +115,14 @@ class Study:
                 "create_model(model.estimator)."
             )
 
+    @property
+    def sort(self) -> Metric:
+        """The metric that the last search ranked by, or the first if that has been removed."""
+        known = self.history.sort in self.metrics
+        return self.metrics[self.history.sort] if known else next(iter(self.metrics))
+
     def shown_metrics(self) -> list[Metric]:
-        """The usual columns, and the metric that the last search ranked by."""
-        sort = self.history.sort
-        return self.metrics.columns(*([self.metrics[sort]] if sort in self.metrics else []))
+        return self.metrics.columns(self.sort)
 
     def require_measurable(self, entry: Entry, metric: Metric) -> None:
         if reason := metric.lacks(entry.recipe.kind):
@@ -199,7 +203,7 @@ class Study:
             records = (self.runner.record(recipe, fold) for fold in folds)
             return tuple(record.prediction for record in records if record and record.prediction)
         members = [self.predictions(member, folds) for member in recipe.members]
-        if len(folds) > 1:
+        if folds[0] is not self.task.split:
             return combined_predictions(self.task, recipe, folds, members)
         return (self.combiner(recipe, self.task.folds).combine([each[0] for each in members]),)
 
@@ -207,76 +211,6 @@ class Study:
         """The combiner of the final model, which learns from every fold."""
         members = [Prediction.join(self.predictions(member, folds)) for member in recipe.members]
         return fit_combiner(self.task, recipe, scored_rows(folds), members)
-
-    def fit_ahead(self, evaluations: Sequence[Evaluation], session: Session) -> None:
-        """Fit several models side by side, so that `model` finds them ready."""
-        session.lift_budget()
-        rows = self.task.split.train
-        singles = [each.recipe for each in evaluations if isinstance(each.recipe, Single)]
-        self.runner.run(session, singles, [Fold(rows, rows[:0])])
-
-    def model(self, evaluation: Evaluation, session: Session, *, final: bool = False) -> Model:
-        """Fit on the training rows, or with `final` on every row."""
-        task, recipe = self.task, evaluation.recipe
-        rows = np.append(task.split.train, task.split.valid) if final else task.split.train
-        folds = task.folds if self.on_holdout(evaluation) else evaluation.folds
-        session.lift_budget()
-        fitted = self._fitted(recipe, rows, folds, session)
-        origin = replace(self.origin(evaluation), split=None if final else task.split_key)
-        design = Design(recipe, task.schema, task.target, self.options, task.settings.average)
-        return Model.of(design, fitted, evaluation.threshold, origin)
-
-    def origin(self, evaluation: Evaluation) -> Origin:
-        shown = self.shown_metrics()
-        means = zip(shown, self.scorer.means(evaluation, *shown), strict=True)
-        scores = {metric.name: float(mean) for metric, mean in means if not np.isnan(mean)}
-        return Origin(self.task.split_key, evaluation.key, scores)
-
-    def _fitted(
-        self, recipe: Recipe, rows: Rows, folds: tuple[Fold, ...], session: Session
-    ) -> Fitted:
-        if isinstance(recipe, Combined):
-            combiner, members = self.combiner(recipe, folds), list(recipe.members)
-            if isinstance(combiner, Blend):  # Members without weight need no fit.
-                members = [members[index] for index in np.flatnonzero(combiner.weights)]
-                combiner = Blend(combiner.weights[combiner.weights > 0])
-            self.runner.run(session, members, [Fold(rows, rows[:0])])
-            return FittedCombined(
-                [self._fitted(m, rows, folds, session) for m in members], combiner
-            )
-        self.runner.run(session, [recipe], [Fold(rows, rows[:0])])
-        fitted = self.runner.fitted(recipe, rows)
-        if fitted is None:
-            raise RunError(
-                f"{recipe.name} could not be fitted on all rows: {session.failure(recipe)}"
-            )
-        return fitted
-
-    def holdout_rows(self, model: Model, otherwise: str) -> pd.DataFrame:
-        """The holdout, unless the model may have learned from it. Each use is counted."""
-        if model.origin_.split != self.task.split_key:
-            raise InputError(
-                "This model was finalized or fitted on other rows than this experiment's training "
-                "rows, so it may have seen the holdout and its scores there would mean nothing. "
-                f"Use the model from before finalize_model, or {otherwise}."
-            )
-        self.history.holdout_uses += 1
-        return self.task.input_rows(self.task.split.valid)
-
-    def seen_notes(self, model: Model, rows: pd.DataFrame) -> list[str]:
-        """Say so if a model is being scored on rows of this table that it learned from."""
-        task = self.task
-        if model.design.schema != task.schema:
-            return []
-        fitted_on = (
-            task.features if model.origin_.split is None else task.features.take(task.split.train)
-        )
-        hashes = [
-            pd.util.hash_pandas_object(f, index=False) for f in (model.features(rows), fitted_on)
-        ]
-        seen = int(hashes[0].isin(hashes[1]).sum())
-        note = f"{seen:,} of these rows were in the model's training, which flatters its scores."
-        return [note] if seen else []
 
 
 def _size(task: Task) -> Size:

@@ -6,6 +6,7 @@ from automl.errors import InputError
 from automl.metrics.threshold import Goal
 from automl.modeling.model import Model
 from automl.selection.evaluation import Entry, Evaluation, with_threshold
+from automl.selection.final import origin_of
 from automl.selection.study import Study
 from automl.settings.options import PROBABILITY
 
@@ -30,6 +31,6 @@ def at_best(study: Study, model: Model, before: Evaluation, goal: Goal) -> tuple
         raise InputError(f"{recipe.name} cannot take a threshold: {obstacle.reason}.")
     renamed = replace(before, entry=entry, id=f"{recipe.id}_threshold")
     after = study.history.add(with_threshold(study.task, renamed))
-    origin = replace(study.origin(after), split=model.origin_.split)
+    origin = replace(origin_of(study, after), split=model.origin_.split)
     design = replace(model.design, recipe=recipe)
     return Model.of(design, model.fitted_, after.threshold, origin), after

@@ -50,8 +50,10 @@ class Tuned:
         return [*notes, f"{tried} The best is picked on these same folds, so its scores run high."]
 
 
-def search_space(study: Study, entry: Entry, grid: Mapping[str, Any] | None) -> dict[str, Any]:
-    """Each parameter's distribution or list of values, checked before anything is fitted."""
+def search_space(
+    study: Study, entry: Entry, grid: Mapping[str, Any] | None
+) -> tuple[Entry, dict[str, Any]]:
+    """What to tune, and each parameter's distribution or values, checked before any fit."""
     recipe = entry.recipe
     if not isinstance(recipe, Single):
         raise InputError(f"{recipe.name} has no parameters of its own. Tune its members first.")
@@ -66,8 +68,9 @@ def search_space(study: Study, entry: Entry, grid: Mapping[str, Any] | None) -> 
             f"There is nothing to try for {recipe.name}. "
             "Pass custom_grid, as in {'max_depth': [2, 4, 8]}."
         )
+    recipe = study.registry.for_parameters(recipe, space, study.size, study.options.session_id)
     full_names(recipe.estimator, space)
-    return space
+    return replace(entry, recipe=recipe), space
 
 
 def _dimension(values: Any) -> BaseDistribution | list[Any]:

@@ -10,8 +10,9 @@ from automl.data.task import Task
 from automl.errors import listed
 from automl.metrics.outcome import Prediction
 from automl.metrics.registry import Metric
+from automl.metrics.threshold import Goal
 from automl.modeling.recipe import Single
-from automl.selection.evaluation import Entry, Evaluation
+from automl.selection.evaluation import Entry, Evaluation, with_threshold
 from automl.selection.scoring import Scorer
 from automl.selection.uncertainty import ALPHA, expected_score, is_better
 
@@ -51,7 +52,7 @@ def judge(
     risk = ALPHA / max(len(finished) - 1, 1)
     tied = [leader, *(e for e in finished[1:] if not is_better(scorer, leader, e, metric, risk))]
     quickest = min(tied, key=lambda each: sum(each.seconds))
-    dummy = _baseline(task, leader)
+    dummy = _baseline(task, leader, metric)
     score, dummy_score = scorer.mean(leader, metric), scorer.mean(dummy, metric)
     beats_dummy = math.isnan(dummy_score) or is_better(scorer, leader, dummy, metric, risk)
     expected, interval = expected_score(scorer, finished, metric)
@@ -79,7 +80,7 @@ def judge(
     )
 
 
-def _baseline(task: Task, like: Evaluation) -> Evaluation:
+def _baseline(task: Task, like: Evaluation, metric: Metric) -> Evaluation:
     """The dummy's predictions, which need no fit and so exist even if it was not asked for."""
     predictions = []
     for fold in like.folds:
@@ -88,8 +89,14 @@ def _baseline(task: Task, like: Evaluation) -> Evaluation:
         )
         scores = np.tile(sizes / sizes.sum(), (len(fold.valid), 1))
         predictions.append(Prediction(scores.argmax(1), scores, "probability"))
-    entry = Entry(Single("dummy", "Dummy", None, "codes"))
-    return Evaluation(entry, "dummy", "Dummy", like.folds, tuple(predictions))
+    # It gets the leader's advantage: at a low threshold, even the dummy has some F1.
+    rule = like.entry.threshold
+    if isinstance(rule, Goal):
+        rule = Goal(metric) if metric.reads == "label" else None
+    elif like.recipe.kind != "probability":
+        rule = None
+    entry = Entry(Single("dummy", "Dummy", None, "codes"), rule)
+    return with_threshold(task, Evaluation(entry, "dummy", "Dummy", like.folds, tuple(predictions)))
 
 
 def _winner_line(

@@ -154,7 +154,9 @@ def _explained(path: Path, manifest: Mapping[str, Any], work: Callable[[], _Resu
 
 def _install_advice(manifest: Mapping[str, Any]) -> str:
     here = library_versions()
-    pins = [f"{n}=={v}" for n, v in manifest["libraries"].items() if here.get(n) != v]
+    # Every later release of ours reads the file, and pip has none of them to fetch.
+    theirs = {n: v for n, v in manifest["libraries"].items() if n != "automl-harness"}
+    pins = [f"{n}=={v}" for n, v in theirs.items() if here.get(n) != v]
     if not pins:
         return ""
     return (

@@ -15,7 +15,7 @@ from automl.modeling.recipe import Single
 from automl.reporting.board import class_line
 from automl.reporting.plots import chart
 from automl.reporting.plots.chart import Chart
-from automl.reporting.plots.subject import Subject, model_names, ranking_metric
+from automl.reporting.plots.subject import Subject, model_names
 from automl.selection.evaluation import Entry
 from automl.selection.leaderboard import Leaderboard
 from automl.selection.study import Study
@@ -66,7 +66,7 @@ def _learned(subject: Subject, metric: Metric, with_training: bool) -> pd.DataFr
 
 def learning(subjects: Sequence[Subject]) -> Chart:
     first, names = subjects[0], model_names(subjects)
-    metric = first.asked_metric or ranking_metric(first.study)
+    metric = first.asked_metric or first.study.sort
     with_training = len(subjects) == 1 and isinstance(first.model.recipe, Single)
     curves = [_learned(subject, metric, with_training) for subject in subjects]
     labels = ["out-of-fold", "training rows"] if with_training else list(map(chart.short, names))

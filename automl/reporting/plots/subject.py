@@ -13,11 +13,12 @@ from automl.data.split import Rows
 from automl.data.target import Target
 from automl.errors import InputError
 from automl.evaluation.session import Session
-from automl.metrics.outcome import Outcome, Prediction
+from automl.metrics.outcome import Outcome, Prediction, usual_threshold
 from automl.metrics.registry import Metric
 from automl.metrics.threshold import Goal
 from automl.modeling.model import Model
 from automl.selection.evaluation import Evaluation, outcome_of, scored_rows
+from automl.selection.holdout import holdout_rows
 from automl.selection.study import Study
 
 
@@ -65,7 +66,7 @@ class Subject:
     def features(self) -> pd.DataFrame:
         if not self.on_holdout:
             return self.model.features(self.study.task.input_rows(self.rows))
-        rows = self.study.holdout_rows(self.model, "pass rows='out-of-fold'")
+        rows = holdout_rows(self.study, self.model, "pass rows='out-of-fold'")
         return self.model.features(rows)
 
     @cached_property
@@ -82,7 +83,7 @@ class Subject:
         """The model's own, else where its two classes' scores meet."""
         if self.model.threshold is not None:
             return self.model.threshold
-        return 0.0 if self.model.recipe.kind == "decision" else 0.5
+        return usual_threshold(self.model.recipe.kind)
 
     @property
     def score_name(self) -> str:
@@ -146,11 +147,6 @@ def model_names(subjects: Sequence[Subject]) -> list[str]:
     names = [subject.model.name for subject in subjects]
     times = Counter(names)
     return [f"{name} ({n})" if times[name] > 1 else name for n, name in enumerate(names, 1)]
-
-
-def ranking_metric(study: Study) -> Metric:
-    sort = study.history.sort
-    return study.metrics[sort if sort in study.metrics else "Accuracy"]
 
 
 def against_rest(outcome: Outcome, index: int | None) -> Outcome:

@@ -24,6 +24,7 @@ from automl.reporting.runs.record import answer
 from automl.reporting.tables import Sheet, as_csv
 from automl.reporting.text import spreadsheet_safe
 from automl.selection.evaluation import Evaluation
+from automl.selection.final import fit_model
 from automl.selection.leaderboard import Leaderboard, current
 from automl.selection.study import Study
 from automl.settings import Auto
@@ -43,7 +44,7 @@ def reported(study: Study, model: Model | None, session: Session) -> tuple[Model
     row, final = board.rows[0], False
     if isinstance(history.request, Auto) and history.steps and history.chosen:
         row, final = history.chosen, history.request.finalize
-    return study.model(row, session, final=final), row
+    return fit_model(study, row, session, final=final), row
 
 
 def write_run(study: Study, folder: Path, model: Model, row: Evaluation) -> list[str]:

@@ -1,0 +1,33 @@
+"""Keep a model from being scored, unnoticed, on rows that it learned from."""
+
+import pandas as pd
+
+from automl.errors import InputError
+from automl.modeling.model import Model
+from automl.selection.study import Study
+
+
+def holdout_rows(study: Study, model: Model, otherwise: str) -> pd.DataFrame:
+    """The holdout, unless the model may have learned from it. Each use is counted."""
+    if model.origin_.split != study.task.split_key:
+        raise InputError(
+            "This model was finalized or fitted on other rows than this experiment's training "
+            "rows, so it may have seen the holdout and its scores there would mean nothing. "
+            f"Use the model from before finalize_model, or {otherwise}."
+        )
+    study.history.holdout_uses += 1
+    return study.task.input_rows(study.task.split.valid)
+
+
+def scoring_notes(study: Study, model: Model, rows: pd.DataFrame) -> list[str]:
+    """How scores on rows that the user passed differ in kind from those on the holdout."""
+    task = study.task
+    if model.design.schema != task.schema:
+        return []
+    unweighted = [] if task.weights is None else ["These scores are not weighted by sample_weight."]
+    final = model.origin_.split is None
+    tables = model.features(rows), task.features if final else task.features.take(task.split.train)
+    given, fitted_on = (pd.util.hash_pandas_object(table, index=False) for table in tables)
+    seen = int(given.isin(fitted_on).sum())
+    note = f"{seen:,} of these rows were in the model's training, which flatters its scores."
+    return [*unweighted, note] if seen else unweighted
