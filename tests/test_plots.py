@@ -105,7 +105,7 @@ def test_weights_count(start, make_table):
     exp = start(table, sample_weight="w")
     model, (X, y) = exp.create_model("lr", verbose=False), holdout(exp)
     expected = metrics.confusion_matrix(
-        y, model.predict(X), sample_weight=experiment.get_config("test")["w"]
+        y, model.predict(X), sample_weight=exp.get_config("test")["w"]
     )
     assert numbers(exp, model, "confusion_matrix").to_numpy() == pytest.approx(expected)
 
