@@ -52,6 +52,7 @@ def attempt(work: Callable[[], _Result]) -> tuple[_Result | Failure, tuple[str, 
     """As `guarded`, and also give the warnings raised. Catching them is not safe in threads."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
+        warnings.simplefilter("ignore", DeprecationWarning)  # Those are for developers.
         result = guarded(work)
     return result, tuple(dict.fromkeys(_one_line(warning.message) for warning in caught))
 

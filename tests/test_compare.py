@@ -2,6 +2,7 @@
 
 import importlib.util
 import sys
+from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,9 @@ def test_diabetes_agrees_with_pycaret(shared, start):
     assert list(board) == ["Model", *SCORES, "TT (Sec)", "Tied", "Status"]
     reference = pd.read_csv(shared("reference/pycaret-3.3.2-diabetes.csv"), index_col="id")
     gaps = (board[SCORES] - reference[SCORES]).abs().max(axis=1, skipna=False)
-    assert (gaps.drop(["ada", "qda", "lr"]) < 0.001).all()
+    assert (gaps.drop(["ada", "qda", "lr", "xgboost"]) < 0.001).all()
+    # The reference holds for XGBoost 3.2, the last for Python 3.11. Later ones grow other trees.
+    assert gaps["xgboost"] < (0.001 if version("xgboost").startswith("3.2.") else 0.05)
     assert (gaps[["qda", "lr"]] < 0.02).all()
     assert board.loc[["lr", "ridge", "lda"], "Tied"].all()
     assert not board.loc["dummy", "Tied"]
