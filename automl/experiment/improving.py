@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from automl.modeling.model import Model
     from automl.selection.evaluation import Entry
 
-_DEFAULT_TRIALS = 10
+_DEFAULT_TRIALS = 20
 
 
 class Improving(Base):
@@ -37,7 +37,7 @@ class Improving(Base):
     ) -> Any:
         """Search a model's parameters. The scores shown are those of the model returned.
 
-        It tries `n_iter` settings: 10, or with `budget_time` (minutes) as many as fit.
+        It tries `n_iter` settings: 20, or with `budget_time` (minutes) as many as fit.
         `choose_better` keeps the model given unless one beats it. `return_tuner` returns
         (model, Optuna study).
         """
