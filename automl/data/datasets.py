@@ -3,7 +3,6 @@
 import hashlib
 import os
 import sys
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ import pandas as pd
 
 from automl.data.reading import read_table
 from automl.errors import InputError, unknown
+from automl.files import replacing
 
 _COMMIT = "6999ad055606031b6c24d26e5a0ed71fede11f5f"
 _URL = f"https://raw.githubusercontent.com/pycaret/datasets/{_COMMIT}/data/common"
@@ -121,10 +121,8 @@ def _download(name: str, path: Path) -> None:
         )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            partial = Path(folder, path.name)
-            partial.write_bytes(content)
-            partial.replace(path)
+        with replacing(path) as draft:
+            draft.write_bytes(content)
         if name not in _SHA256:
             record.write_text(digest + "\n")
     except OSError as error:
