@@ -69,6 +69,11 @@ def listed(values: Iterable[object], most: int = _MOST_CHOICES_SHOWN) -> str:
     return ", ".join(names[:most]) + rest
 
 
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, as in "1 row" and "2 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def unknown(what: str, value: object, choices: Iterable[object]) -> InputError:
     """The error for a mistyped name: the nearest valid one, then all of them."""
     names = [str(choice) for choice in choices]

@@ -34,7 +34,7 @@ def test_a_bad_setting_in_the_grid_is_reported_and_never_scored(make_table, star
     experiment = start(make_table())
     base = experiment.create_model("lr", verbose=False)
     kept = experiment.tune_model(base, "Log Loss", custom_grid={"C": [-1, 1e-6]})
-    assert "1 setting(s) failed" in capsys.readouterr().out
+    assert "1 setting failed" in capsys.readouterr().out
     assert kept.estimator_.C == 1
     assert experiment.pull().loc["Mean", "Accuracy"] == pytest.approx(plain_score(experiment, kept))
     worse = experiment.tune_model(

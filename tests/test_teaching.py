@@ -12,7 +12,7 @@ from sklearn.multiclass import OutputCodeClassifier
 from sklearn.naive_bayes import GaussianNB
 
 from automl import ClassificationExperiment, InputError, explain_metrics, pull, score_counts
-from automl.reporting.glossary import SENTENCES, explain_metric
+from automl.reporting.glossary import TERMS, explain_metric
 
 COUNTS = [(5, 5, 10, 100), (37_257, 3_513, 510, 1_027), (10, 40, 40, 10), (3, 2, 4, 1_000_000)]
 WORKED = re.compile(r"([-(\d](?:[-+*/^()\d., ]|sqrt|ln)*) = (-?\d\.\d+)")
@@ -167,10 +167,10 @@ def test_a_model_without_scores_has_no_auc(make_table, start):
 
 def test_the_glossary_covers_every_metric_with_an_example_that_adds_up():
     table = ClassificationExperiment().get_metrics()
-    assert set(SENTENCES) == set(table.index)
+    assert set(TERMS) == set(table.index)
     for id, name in table["Name"].items():
         text = explain_metric(name)
-        assert SENTENCES[id] in " ".join(text.split())
+        assert TERMS[id].meaning in " ".join(text.split())
         assert max(map(wcwidth.wcswidth, text.split("\n"))) < 80
         assert_adds_up(text, least=1)
         assert explain_metric(re.search(r"\((.+)\)", text)[1]) == text

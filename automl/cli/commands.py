@@ -63,7 +63,7 @@ def reproduce(folder: str, **given: Any) -> int:
 
 
 def check(format: str, **options: Any) -> None:
-    from automl.data.task import build_task
+    from automl.data.building import build_task
     from automl.modeling.registry import Registry
     from automl.reporting.console import Console
     from automl.reporting.summaries import column_notes, setup_table

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
-from automl.data.datasets import dataset_names, get_data
-from automl.errors import InputError
+from automl.data.datasets import get_data, is_dataset
+from automl.errors import InputError, counted
 from automl.files import replacing
 from automl.metrics.registry import Metrics
 from automl.modeling.file import archive, storing
@@ -37,8 +37,7 @@ def predict_file(
     if trusted:  # As for a script, the user's modules may be in the working folder.
         sys.path.append(str(Path.cwd()))
     predictor = Predictor(storing.load(path, trusted), probability_threshold, raw_score, round)
-    named = not Path(data).is_file() and data in dataset_names()
-    source = get_data(data, verbose=False) if named else data
+    source = get_data(data, verbose=False) if is_dataset(data) else data
     with (
         _opened(Path(output).expanduser())
         if to_file
@@ -49,7 +48,7 @@ def predict_file(
     console, scores = Console(format="table"), predictor.scores(Metrics().columns())
     if scores is not None:
         console.table(Sheet(scores, round), result=to_file)
-    console.notes([*predictor.notes(), *[f"Wrote {rows:,} row(s) to {output}."] * to_file])
+    console.notes([*predictor.notes(), *[f"Wrote {counted(rows, 'row')} to {output}."] * to_file])
 
 
 def _check_output(output: Path, *inputs: Path) -> None:

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from automl.data.columns import MIXED, Schema
+from automl.data.columns import MIXED
 from automl.data.leaks import find_leaks
-from automl.data.table import counted
+from automl.data.schema import Schema
+from automl.data.table import Rows
 from automl.data.target import Target
-from automl.errors import listed
+from automl.errors import counted, listed
 
-Rows = NDArray[np.intp]
 Folds = Sequence[tuple[Rows, Rows]]
 
 _SEVERITIES = ("serious", "warning", "info")

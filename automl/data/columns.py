@@ -7,25 +7,19 @@ from types import MappingProxyType
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from automl.data import roles
 from automl.data.cells import GAPS, TRUTHS, fold, spell
-from automl.data.reading import Table
 from automl.data.schema import Column, Schema, is_typed_date, typed_numbers
 from automl.data.spelling import Cells, Styles
-from automl.data.table import clean_name
+from automl.data.table import Rows, Table, clean_name
 from automl.errors import InputError, unknown
-
-__all__ = ["MIXED", "Column", "Schema", "infer_schema", "parse_column"]
 
 MIXED = "numbers mixed with other values"
 _TRUTH_SETS = ({"false", "true", "no", "yes"}, *map(set, TRUTHS))
 _TWO_CAPITALS = re.compile(r"[A-Z]{2}|EMEA|APAC|LATAM")
 _MOST_LEVELS_MERGED = 1_000
 _MOST_TICKED = 0.75
-
-Rows = NDArray[np.intp]
 
 
 def infer_schema(

@@ -69,6 +69,11 @@ def dataset_names() -> list[str]:
     return list(dict.fromkeys([*_DATASETS, *cached]))
 
 
+def is_dataset(source: object) -> bool:
+    """Whether this is the name of a `get_data` table. A file of that name comes first."""
+    return isinstance(source, str) and not Path(source).is_file() and source in dataset_names()
+
+
 def get_data(dataset: str = "index", *, verbose: bool = True) -> pd.DataFrame:
     """Load an example table by name; "index" lists the tables with their targets and origins.
 

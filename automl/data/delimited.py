@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from automl.data import layout, limits, textfile
-from automl.data.table import column_names, counted
-from automl.errors import InputError
+from automl.data.table import column_names
+from automl.errors import InputError, counted
 
 # On a tie the earlier wins, because commas also occur inside numbers and names.
 _SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar"}

@@ -7,7 +7,8 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from automl.data.cells import fold, is_null
-from automl.data.table import counted, unnamed
+from automl.data.table import unnamed
+from automl.errors import counted
 
 HEAD_ROWS = 100
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|合計|総計|計):?")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-Rows = NDArray[np.intp]
+from automl.data.table import Rows
 
 _MOST_ROWS = 10_000
 _LEAST_CLASS_ROWS = 4

@@ -14,8 +14,6 @@ from automl.data import delimited, layout, limits, plain, records, textfile
 from automl.data.table import Table
 from automl.errors import InputError
 
-__all__ = ["Table", "read_chunks", "read_table"]
-
 _MAGIC = {b"PAR1": "Parquet", b"PK\x03\x04": "Excel", b"\xd0\xcf\x11\xe0": "Excel"}
 _OPTIONS = {"CSV": ("encoding", "sep"), "JSON": ("encoding",), "Excel": ("sheet",)}
 

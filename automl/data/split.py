@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from automl.errors import InputError
+from automl.data.table import Rows
+from automl.errors import InputError, counted
 from automl.settings import Setup
-
-Rows = NDArray[np.intp]
 
 _GROUP_SPLIT_DRAWS = 30
 
@@ -193,11 +192,11 @@ class Splitter:
             limits = [(len(train), f"there are {len(train)} training rows")]
         if self.y.max() == 1:
             limits.append(
-                (int(counts.min()), f"the rarer class has {counts.min()} training row(s)")
+                (int(counts.min()), f"the rarer class has {counted(counts.min(), 'training row')}")
             )
         if self.groups is not None:
             groups = len(np.unique(self.groups[train]))
-            limits.append((groups, f"the training rows hold {groups} group(s)"))
+            limits.append((groups, f"the training rows hold {counted(groups, 'group')}"))
         return min(reversed(limits), key=lambda limit: limit[0])
 
     def _given_folds(self, train: Rows, splitter: Any) -> tuple[Fold, ...]:

@@ -5,9 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from automl.errors import InputError, listed
+
+# Positions of rows, or one whole number for each row.
+Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -40,8 +45,3 @@ def column_names(labels: Iterable[object], where: str) -> list[str]:
             f"{where} repeats the column name {listed(repeated)}. Give each column its own name."
         )
     return names
-
-
-def counted(count: int, noun: str) -> str:
-    """A count with its noun, as in "1 row" and "2 rows"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from automl.data import limits, numerals
 from automl.data.cells import GAPS, TRUTHS, distinct, fold, spell, spread, unreadable
-from automl.data.table import counted
-from automl.errors import InputError, listed, unknown
+from automl.errors import InputError, counted, listed, unknown
 
 Label = str | int | bool | float
 

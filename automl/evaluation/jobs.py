@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from automl.data.columns import Schema
+from automl.data.schema import Schema
 from automl.data.split import Fold
 from automl.errors import Failure, attempt
 from automl.metrics.counts import Array

@@ -10,18 +10,19 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from automl.data.split import Fold, Rows, digest
+from automl.data.split import Fold, digest
+from automl.data.table import Rows
 from automl.data.task import Task
 from automl.evaluation.jobs import CACHE_BYTES, Dataset, Job, Record
 from automl.evaluation.lanes import Cluster, Lanes, local_lanes
 from automl.evaluation.pool import worker_count
 from automl.evaluation.session import Limits, Session, Watcher
 from automl.evaluation.store import Store
-from automl.modeling.catalog import Size
 from automl.modeling.description import identify
 from automl.modeling.fitting import FittedSingle
 from automl.modeling.preprocessing import Layout
 from automl.modeling.recipe import Recipe, Single
+from automl.modeling.spec import Size
 from automl.versions import library_versions
 
 _IDLE_WORKER_BYTES = 250 * 2**20

@@ -6,11 +6,15 @@ here, and plotting and tuning cost nothing until they are used.
 
 from automl.experiment.analyzing import Analyzing
 from automl.experiment.comparing import Comparing
+from automl.experiment.extending import Extending
 from automl.experiment.improving import Improving
 from automl.experiment.predicting import Predicting
+from automl.experiment.preparing import Preparing
 from automl.experiment.saving import Saving
 from automl.experiment.teaching import Teaching
 
 
-class ClassificationExperiment(Comparing, Analyzing, Improving, Predicting, Saving, Teaching):
+class ClassificationExperiment(
+    Preparing, Extending, Comparing, Analyzing, Improving, Predicting, Saving, Teaching
+):
     """One table, one split and everything learned on it. Experiments are independent."""

@@ -91,7 +91,7 @@ class Base:
 
     def _report(self, evaluation: Evaluation, verbose: bool, digits: int, *further: str) -> None:
         """Show one model's folds, with what there is to say about them."""
-        from automl.selection.leaderboard import fold_notes, fold_table
+        from automl.reporting.fold_tables import fold_notes, fold_table
 
         study = self.study
         metrics = study.metrics.columns(*(study.metrics[name] for name in further))

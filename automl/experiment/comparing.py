@@ -1,17 +1,13 @@
-"""Set up, compare, and read what was found."""
+"""Compare models, and read what was found."""
 
 from __future__ import annotations
 
-import contextlib
-import gc
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
-from automl.errors import InputError, unknown
-from automl.evaluation.pool import POOL
+from automl.errors import unknown
 from automl.experiment.base import Base, fitted_model
 from automl.experiment.signatures import checked, takes
-from automl.settings import Compare, Setup
+from automl.settings import Compare
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,38 +17,7 @@ if TYPE_CHECKING:
     from automl.selection.verdict import Verdict
 
 
-@contextlib.contextmanager
-def _without_collection() -> Iterator[None]:
-    """Importing makes many objects and no garbage, so the collector would only slow it."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
-
-
 class Comparing(Base):
-    @takes(Setup)
-    def setup(self, settings: Setup) -> Self:
-        """Read the table, split it, and forget any earlier results. Returns the experiment."""
-        if settings.parallel is None:
-            POOL.warm(settings.n_jobs)
-
-        with _without_collection():
-            from automl.data.task import build_task
-            from automl.reporting.summaries import setup_notes, setup_table
-            from automl.reporting.tables import Sheet
-            from automl.selection.study import Study
-
-        self._study = Study(build_task(settings), self._registry)
-        self._table = setup_table(self._study)
-        if settings.verbose:
-            self._console(True).table(Sheet(self._table), result=False)
-            self._console(True).notes(setup_notes(self._study))
-        return self
-
     @takes(Compare)
     def compare_models(self, request: Compare) -> Any:
         """Cross-validate the models and rank them.
@@ -96,8 +61,8 @@ class Comparing(Base):
         `params` go to the estimator. `return_train_score` adds each fold's scores on its own
         training rows, and `cross_validation=False` scores on the holdout instead.
         """
+        from automl.reporting.fold_tables import train_and_fold_table
         from automl.selection.final import fit_model
-        from automl.selection.leaderboard import train_and_fold_table
         from automl.selection.thresholds import at_probability
 
         study = self.study
@@ -163,85 +128,3 @@ class Comparing(Base):
         from automl.reporting.predictions import out_of_fold
 
         return out_of_fold(self.study.task, self._evaluation(fitted_model(estimator)))
-
-    @checked
-    def check_data(self) -> pd.DataFrame:
-        """Findings about the table, such as a column that gives the target away."""
-        self._table = self.study.task.findings
-        return self.pull()
-
-    @checked
-    def get_config(self, variable: str | None = None) -> Any:
-        """A part of the experiment, such as "X_train" or "columns". With no name, the names."""
-        from automl.reporting.parts import PARTS
-
-        if variable is None:
-            return list(PARTS)
-        if variable not in PARTS:
-            raise unknown("get_config name", variable, PARTS)
-        return PARTS[variable](self.study)
-
-    @checked
-    def models(self) -> pd.DataFrame:
-        """The registry of models, by id."""
-        from automl.reporting.summaries import models_table
-
-        return models_table(self._registry)
-
-    @checked
-    def register_model(
-        self,
-        id: str,
-        name: str,
-        factory: Callable[[], Any],
-        *,
-        inputs: Literal["scaled", "plain", "codes", "frame"] = "plain",
-        space: Mapping[str, Any] | None = None,
-        turbo: bool = True,
-    ) -> None:
-        """Add a model to the registry. `factory` is a classifier's class, or makes a classifier.
-
-        `inputs` is what it wants: one-hot columns, `"scaled"` or `"plain"`; `"codes"` for trees;
-        or a `"frame"` with names. `space` is its grid for `tune_model`.
-        """
-        self._registry.register(id, name, factory, inputs, space or {}, turbo)
-
-    @checked
-    def get_metrics(self) -> pd.DataFrame:
-        """The metrics that `sort`, `metrics` and `optimize` accept, by id."""
-        from automl.metrics.registry import Metrics
-        from automl.reporting.summaries import metrics_table
-
-        return metrics_table(Metrics() if self._study is None else self._study.metrics)
-
-    def add_metric(
-        self,
-        /,
-        id: str,
-        name: str,
-        score_func: Callable[..., float],
-        target: Literal["pred", "pred_proba", "threshold"] = "pred",
-        greater_is_better: bool = True,
-        **kwargs: Any,
-    ) -> None:
-        """Add a column to every table. Models already evaluated are scored with no refit.
-
-        `score_func(y_true, y_pred, **kwargs)` gets the original labels, and by `target` the
-        predicted labels, probabilities, or scores of any kind.
-        """
-        from automl.metrics.custom import custom_metric
-
-        if "multiclass" in kwargs:
-            raise InputError("Leave multiclass out: a metric that cannot score a table shows why.")
-        self.study.history.board = None
-        self.study.metrics.add(
-            custom_metric(
-                id, name, score_func, target, greater_is_better, kwargs, self.study.task.target
-            )
-        )
-
-    @checked
-    def remove_metric(self, name_or_id: str) -> None:
-        """Take a metric out of this experiment."""
-        self.study.metrics.remove(name_or_id)
-        self.study.history.board = None

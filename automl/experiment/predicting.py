@@ -33,7 +33,7 @@ class Predicting(Base):
         of `optimize`. The scores shown are cross-fitted: each fold is cut where the others say.
         """
         from automl.metrics.threshold import Goal, cost_metric
-        from automl.selection.leaderboard import before_and_after
+        from automl.reporting.fold_tables import before_and_after
         from automl.selection.thresholds import at_best
 
         study, model = self.study, fitted_model(estimator)

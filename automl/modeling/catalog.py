@@ -1,64 +1,11 @@
 """The built-in models. Adding one is adding a record here."""
 
-import importlib.util
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import importlib
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from automl.modeling.recipe import Inputs
-
-
-@dataclass(frozen=True)
-class Range:
-    """Values to search, evenly or on a log scale. Whole bounds give whole values."""
-
-    low: float
-    high: float
-    log: bool = False
-
-
-Space = Mapping[str, Range | Sequence[Any]]
-
-
-@dataclass(frozen=True)
-class Size:
-    """A table as the models meet it: training rows, encoded columns and classes."""
-
-    rows: int
-    width: int
-    classes: int
-
-    @property
-    def matrix_bytes(self) -> int:
-        return 8 * self.rows * self.width
-
-
-@dataclass(frozen=True)
-class ModelSpec:
-    """One model of the registry.
-
-    `order` says when it runs: cheap and usually strong models first. Past `most_rows` or
-    `most_width` it is too slow to run unasked. `memory` estimates a fit's bytes beyond its input.
-    """
-
-    id: str
-    name: str
-    factory: Callable[[], Any]
-    inputs: Inputs
-    order: int
-    space: Space = field(default_factory=dict)
-    library: str = "sklearn"
-    extra: str | None = None
-    turbo: bool = True
-    least_class_rows: int = 1
-    most_rows: int | None = None
-    most_width: int | None = None
-    memory: Callable[[Size], float] = lambda size: 2 * size.matrix_bytes
-    engines: "tuple[ModelSpec, ...]" = ()
-
-    @property
-    def installed(self) -> bool:
-        return self.extra is None or importlib.util.find_spec(self.library) is not None
+from automl.modeling.spec import ModelSpec, Range, Size, Space
 
 
 def _make(path: str, **params: Any) -> Callable[[], Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from automl.data.columns import Schema
+from automl.data.schema import Schema
 from automl.metrics.counts import Array, ratio
 from automl.settings import Preprocessing
 

@@ -11,7 +11,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import resample
 from sklearn.utils.class_weight import compute_sample_weight
 
-from automl.data.columns import Schema
+from automl.data.schema import Schema
 from automl.errors import InputError
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction

@@ -13,8 +13,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from automl.data.columns import Schema
 from automl.data.reading import read_table
+from automl.data.schema import Schema
 from automl.data.target import Target, read_target
 from automl.errors import InputError
 from automl.metrics.counts import Array

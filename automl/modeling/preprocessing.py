@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn import preprocessing
 from sklearn.pipeline import make_pipeline
 
-from automl.data.columns import Schema
+from automl.data.schema import Schema
 from automl.errors import InputError, listed, require
 from automl.metrics.counts import Array
 from automl.modeling.encoding import Categories, Encoder, fit_encoders, side_by_side

@@ -7,9 +7,10 @@ from typing import Any, get_args
 from sklearn.base import BaseEstimator, is_regressor
 
 from automl.errors import InputError, require, unknown
-from automl.modeling.catalog import BUILT_IN, ModelSpec, Size, Space
+from automl.modeling.catalog import BUILT_IN
 from automl.modeling.estimators import prepared, with_params
 from automl.modeling.recipe import Inputs, Single
+from automl.modeling.spec import ModelSpec, Size, Space
 from automl.settings.options import FLAG, TEXT, one_of
 
 # Past either, exact gradient boosting is the slowest default model, and soon outlasts all the rest.

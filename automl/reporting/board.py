@@ -27,7 +27,7 @@ def terminal_board(board: Leaderboard, digits: int, width: int) -> str:
     sheet = board_sheet(board, digits)
     frame = sheet.frame.drop(columns=["Status", "Note"], errors="ignore")
     if not all(row.ok for row in board.rows):
-        states = [row.stopped.state if row.stopped else "ok" for row in board.rows]
+        states = [row.state for row in board.rows]
         states = ["tied" if tied else s for tied, s in zip(frame.pop("Tied"), states, strict=True)]
         frame["Status"] = [_SHORT_STATES.get(state, state) for state in states]
         frame = frame.rename(columns={"TT (Sec)": "TT"})

@@ -19,7 +19,7 @@ from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.registry import Metrics
 from automl.reporting import tables, text
 from automl.reporting.console import Console
-from automl.reporting.glossary import CELLS, ENTRIES, WIDTH, grade
+from automl.reporting.glossary import CELLS, TERMS, WIDTH, grade
 from automl.reporting.tables import Sheet
 from automl.reporting.working import Working, by_class, cells, share, size, workings
 from automl.selection.evaluation import Evaluation, outcome_of
@@ -197,15 +197,15 @@ def _matrix(c: Counts, names: Sequence[str]) -> Sheet:
 
 
 def _section(step: Working, brief: bool) -> _Section:
-    entry, prose = ENTRIES[step.id], [step.remark] if step.remark else []
+    term, prose = TERMS[step.id], [step.remark] if step.remark else []
     if not brief:
         word = grade(step.value, step.id)
         prose += [
-            entry.meaning,
-            f"It matters {entry.matters[0].lower()}{entry.matters[1:]}",
-            entry.reading + (f" The grade here: {word}." if word else ""),
+            term.meaning,
+            f"It matters {term.matters[0].lower()}{term.matters[1:]}",
+            term.reading + (f" The grade here: {word}." if word else ""),
         ]
-    return _Section(f"{entry.title} ({entry.japanese})", step.lines, prose)
+    return _Section(f"{term.title} ({term.japanese})", step.lines, prose)
 
 
 def _flattery(c: Counts, names: Sequence[str]) -> str | None:

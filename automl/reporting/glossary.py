@@ -30,7 +30,7 @@ def grade(score: float, metric_id: str = "auc") -> str:
 
 
 @dataclass(frozen=True)
-class Entry:
+class Term:
     """One metric. `example` is its formula worked out for the rows that `given` describes."""
 
     title: str
@@ -44,8 +44,8 @@ class Entry:
     also: tuple[str, ...] = ()
 
 
-ENTRIES = {
-    "acc": Entry(
+TERMS = {
+    "acc": Term(
         title="Accuracy",
         japanese="正解率",
         formula="(TP + TN) / (TP + FP + FN + TN)",
@@ -56,7 +56,7 @@ ENTRIES = {
         example="(30 + 140) / 200 = 0.850",
         also=("正答率",),
     ),
-    "auc": Entry(
+    "auc": Term(
         title="AUC",
         japanese="ROC曲線下面積",
         formula="(pairs in the right order + tied pairs / 2) / all pairs",
@@ -70,7 +70,7 @@ ENTRIES = {
         given=_SCORES,
         also=("曲線下面積",),
     ),
-    "recall": Entry(
+    "recall": Term(
         title="Recall",
         japanese="再現率",
         formula="TP / (TP + FN)",
@@ -80,7 +80,7 @@ ENTRIES = {
         example="30 / (30 + 20) = 0.600",
         also=("感度", "真陽性率"),
     ),
-    "precision": Entry(
+    "precision": Term(
         title="Precision",
         japanese="適合率",
         formula="TP / (TP + FP)",
@@ -91,7 +91,7 @@ ENTRIES = {
         example="30 / (30 + 10) = 0.750",
         also=("陽性的中率",),
     ),
-    "f1": Entry(
+    "f1": Term(
         title="F1",
         japanese="F1値",
         formula="2 * precision * recall / (precision + recall)",
@@ -103,7 +103,7 @@ ENTRIES = {
         example="2 * 0.750 * 0.600 / (0.750 + 0.600) = 0.667",
         also=("F値", "F1スコア"),
     ),
-    "kappa": Entry(
+    "kappa": Term(
         title="Kappa",
         japanese="カッパ係数",
         formula="(accuracy - chance) / (1 - chance)",
@@ -117,7 +117,7 @@ ENTRIES = {
         "(50 * 40 + 150 * 160) / 200^2 = 0.650.",
         also=("κ係数",),
     ),
-    "mcc": Entry(
+    "mcc": Term(
         title="MCC",
         japanese="マシューズ相関係数",
         formula="(TP * TN - FP * FN) / sqrt((TP+FP) * (TP+FN) * (TN+FP) * (TN+FN))",
@@ -128,7 +128,7 @@ ENTRIES = {
         "classes -1 is always wrong.",
         example="(30 * 140 - 10 * 20) / sqrt(40 * 50 * 150 * 160) = 0.577",
     ),
-    "macro_f1": Entry(
+    "macro_f1": Term(
         title="Macro F1",
         japanese="マクロF1",
         formula="sum of each class's F1 / number of classes",
@@ -140,7 +140,7 @@ ENTRIES = {
         given=f"{_COUNTS} F1 is 0.667 for the positive class and 0.903 for the other.",
         also=("マクロ平均F1",),
     ),
-    "balanced_accuracy": Entry(
+    "balanced_accuracy": Term(
         title="Balanced Accuracy",
         japanese="均衡正解率",
         formula="sum of each class's recall / number of classes",
@@ -151,7 +151,7 @@ ENTRIES = {
         example="(30 / 50 + 140 / 150) / 2 = 0.767",
         also=("バランス正解率",),
     ),
-    "specificity": Entry(
+    "specificity": Term(
         title="Specificity",
         japanese="特異度",
         formula="TN / (TN + FP)",
@@ -162,7 +162,7 @@ ENTRIES = {
         example="140 / (140 + 10) = 0.933",
         also=("真陰性率",),
     ),
-    "pr_auc": Entry(
+    "pr_auc": Term(
         title="PR AUC",
         japanese="PR曲線下面積",
         formula="mean of the precision with the threshold at each positive row's score",
@@ -174,7 +174,7 @@ ENTRIES = {
         given=_SCORES,
         also=("平均適合率",),
     ),
-    "log_loss": Entry(
+    "log_loss": Term(
         title="Log Loss",
         japanese="対数損失",
         formula="mean of -ln(probability given to the true class)",
@@ -187,7 +187,7 @@ ENTRIES = {
         given=f"{_SCORES} A negative row's true class gets 1 minus its score.",
         also=("交差エントロピー",),
     ),
-    "brier": Entry(
+    "brier": Term(
         title="Brier",
         japanese="ブライアスコア",
         formula="mean of (probability - truth)^2, with truth 1 if positive and 0 if not",
@@ -200,25 +200,23 @@ ENTRIES = {
     ),
 }
 
-SENTENCES: dict[str, str] = {id: entry.meaning for id, entry in ENTRIES.items()}
-
 _BY_JAPANESE = {
-    name.casefold(): id for id, entry in ENTRIES.items() for name in (entry.japanese, *entry.also)
+    name.casefold(): id for id, term in TERMS.items() for name in (term.japanese, *term.also)
 }
 
 
 def explain_metric(name: str) -> str:
     """One built-in metric with a worked example, found by any of its names."""
     id = _BY_JAPANESE.get("".join(str(name).split()).casefold()) or Metrics()[name].id
-    entry = ENTRIES[id]
-    lines = [f"{entry.title} ({entry.japanese})", textwrap.fill(entry.meaning, WIDTH)]
+    term = TERMS[id]
+    lines = [f"{term.title} ({term.japanese})", textwrap.fill(term.meaning, WIDTH)]
     sections = {
-        "Formula": [entry.formula],
-        "Example": [entry.given, entry.example],
-        "When it matters": [entry.matters],
-        "How to read it": [entry.reading],
+        "Formula": [term.formula],
+        "Example": [term.given, term.example],
+        "When it matters": [term.matters],
+        "How to read it": [term.reading],
     }
-    if _COUNTS in entry.given:
+    if _COUNTS in term.given:
         sections["The counts"] = [f"{cell}, {meaning}" for cell, meaning in CELLS.items()]
     for heading, paragraphs in sections.items():
         lines += ["", heading]

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from automl.data.split import Rows
-from automl.data.table import clean_name
+from automl.data.table import Rows, clean_name
 from automl.modeling.preprocessing import Layout, fit_preprocessor
 from automl.selection.study import Study
 from automl.settings.options import as_list

@@ -10,7 +10,7 @@ import pandas as pd
 from automl.data.reading import read_chunks, read_table
 from automl.data.table import clean_name
 from automl.data.task import Task
-from automl.errors import InputError, listed
+from automl.errors import InputError, counted, listed
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.registry import Metric
@@ -62,12 +62,8 @@ class Predictor:
                     "probability_threshold needs two classes and a model with probabilities, "
                     "which calibrate_model can add."
                 )
-        self._model, self._threshold, self._raw_score, self._digits = (
-            model,
-            threshold,
-            raw_score,
-            digits,
-        )
+        self._model, self._threshold = model, threshold
+        self._raw_score, self._digits = raw_score, digits
         self._names = [column.name for column in model.design.schema.used]
         self._unseen: Counter[str] = Counter()
         self._notes: list[str] = []
@@ -116,15 +112,12 @@ class Predictor:
     def notes(self) -> list[str]:
         unseen = ", ".join(f"{count:,} in {name!r}" for name, count in self._unseen.items())
         unlabelled = sum(int((y < 0).sum()) for y, _ in self._scored)
-        return [
-            *self._notes,
-            *(
-                [f"Rows with an unseen category, which training never met: {unseen}."]
-                if unseen
-                else []
-            ),
-            *([f"{unlabelled:,} row(s) have no target and are not scored."] if unlabelled else []),
-        ]
+        notes = list(self._notes)
+        if unseen:
+            notes.append(f"Rows with an unseen category, which training never met: {unseen}.")
+        if unlabelled:
+            notes.append(f"Not scored: {counted(unlabelled, 'row')} with no target.")
+        return notes
 
     def scores(
         self, metrics: Sequence[Metric], weights: Array | None = None

@@ -9,7 +9,7 @@ import numpy as np
 from automl.metrics import counts, scores
 from automl.metrics.counts import Array, Counts
 from automl.metrics.outcome import Outcome
-from automl.reporting.glossary import ENTRIES
+from automl.reporting.glossary import TERMS
 
 _MOST_TERMS = 6
 _MOST_DIGITS = 12
@@ -72,7 +72,7 @@ def workings(c: Counts, outcome: Outcome | None = None) -> list[Working]:
 def _standard(
     id: str, numbers: str, value: float | Array, remark: str = "", terms: Sequence[str] = ()
 ) -> Working:
-    return Working(id, ENTRIES[id].formula, numbers, float(value), remark, terms)
+    return Working(id, TERMS[id].formula, numbers, float(value), remark, terms)
 
 
 def _zero(applies: bool, cause: str) -> str:
@@ -122,8 +122,8 @@ def _many_classes(c: Counts) -> Iterator[Working]:
             formula, numbers = "sum of each class's TP / rows", all_right
             remark = "Summed over the classes, FP equals FN, so the micro average is the accuracy."
         else:
-            formula, numbers = _averaged(ENTRIES[id].title, by_class(metric, c), c)
-            remark = f"For one class: {ENTRIES[id].formula}."
+            formula, numbers = _averaged(TERMS[id].title, by_class(metric, c), c)
+            remark = f"For one class: {TERMS[id].formula}."
         yield Working(id, formula, numbers, float(metric(c)), remark)
     yield _standard("macro_f1", _mean(by_class(counts.f1, c)[c.actual > 0]), counts.macro_f1(c))
     yield _kappa(c, range(len(c.hits)))

@@ -7,7 +7,8 @@ from functools import cache, cached_property
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from automl.data.split import Fold, Rows, digest
+from automl.data.split import Fold, digest
+from automl.data.table import Rows
 from automl.data.task import Task
 from automl.errors import Failure, InputError
 from automl.metrics.outcome import Outcome, Prediction
@@ -49,6 +50,11 @@ class Evaluation:
     @property
     def ok(self) -> bool:
         return self.stopped is None
+
+    @property
+    def state(self) -> str:
+        """The status without its reason."""
+        return self.stopped.state if self.stopped else "ok"
 
     @property
     def status(self) -> str:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from automl.data.split import Fold, Rows
+from automl.data.split import Fold
+from automl.data.table import Rows
 from automl.errors import RunError
 from automl.evaluation.session import Session
 from automl.modeling.combiners import Blend

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from automl.modeling.model import Origin
 from automl.selection.evaluation import Evaluation
 from automl.settings import Auto, Compare
 
@@ -26,6 +27,10 @@ class History:
     chosen: Evaluation | None = None
     holdout_uses: int = 0
     board: Any = None
+
+    def row_of(self, model: Any) -> Evaluation | None:
+        """The row that a model was fitted for, if that was here."""
+        return self.evaluations.get(getattr(model, "origin_", Origin()).evaluation or "")
 
     def add(self, evaluation: Evaluation) -> Evaluation:
         """Keep a row under an id of its own. A stopped row gives way to any later try."""

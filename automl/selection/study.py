@@ -13,15 +13,15 @@ from automl.evaluation.session import INTERRUPTED, Session
 from automl.metrics.outcome import Prediction
 from automl.metrics.registry import Metric, Metrics
 from automl.metrics.threshold import Goal
-from automl.modeling.catalog import Size
 from automl.modeling.combiners import FittedCombiner
 from automl.modeling.description import describe
 from automl.modeling.encoding import encoded_width
 from automl.modeling.estimators import weight_argument
-from automl.modeling.model import Model, Origin
+from automl.modeling.model import Model
 from automl.modeling.preprocessing import check_options, resamples
 from automl.modeling.recipe import Combined, Recipe, Single
 from automl.modeling.registry import Registry
+from automl.modeling.spec import Size
 from automl.selection.evaluation import (
     Entry,
     Evaluation,
@@ -79,7 +79,7 @@ class Study:
         if engine is not None:
             raise InputError("engine applies to model ids, not to a fitted model.")
         self._require_own_task(model)
-        known = self._known(model)
+        known = self.history.row_of(model)
         same = known and known.recipe.identity.key == model.recipe.identity.key
         entry = Entry(model.recipe, model.threshold)
         if known and same and known.threshold == model.threshold:
@@ -92,14 +92,11 @@ class Study:
 
     def folds_of(self, model: Any) -> tuple[Fold, ...]:
         """The folds that a model was cross-validated on here, else the setup's."""
-        known = self._known(model)
+        known = self.history.row_of(model)
         return known.folds if known and not self.on_holdout(known) else self.task.folds
 
     def on_holdout(self, evaluation: Evaluation) -> bool:
         return evaluation.folds[0] is self.task.split
-
-    def _known(self, model: Any) -> Evaluation | None:
-        return self.history.evaluations.get(getattr(model, "origin_", Origin()).evaluation or "")
 
     def _require_own_task(self, model: Model) -> None:
         """Folds run here describe a model only if it reads and prepares the table as we do."""

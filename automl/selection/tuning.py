@@ -12,12 +12,12 @@ from optuna.distributions import BaseDistribution, FloatDistribution, IntDistrib
 from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
-from automl.errors import InputError
+from automl.errors import InputError, counted
 from automl.evaluation.session import Session
 from automl.metrics.registry import Metric
-from automl.modeling.catalog import Range
 from automl.modeling.estimators import full_names
 from automl.modeling.recipe import Single
+from automl.modeling.spec import Range
 from automl.selection.evaluation import Entry, Evaluation
 from automl.selection.racing import Race
 from automl.selection.study import Study
@@ -39,9 +39,10 @@ class Tuned:
 
     def notes(self, base: Evaluation, returned: Evaluation) -> list[str]:
         notes = [
-            f"{len(self.failures)} setting(s) failed. The first: {why}" for why in self.failures[:1]
+            f"{counted(len(self.failures), 'setting')} failed. The first: {why}"
+            for why in self.failures[:1]
         ]
-        tried = f"Tried {len(self.tuner.trials)} settings."
+        tried = f"Tried {counted(len(self.tuner.trials), 'setting')}."
         if returned is base:
             return [
                 *notes,
@@ -123,7 +124,7 @@ def tune(
                 score = scorer.mean(row, metric)
                 if math.isnan(score):
                     tuner.tell(trial, state=TrialState.FAIL)
-                    if row.stopped is None or row.stopped.state == "failed":
+                    if row.state in ("ok", "failed"):
                         failures.append(f"{params}: {scorer.reason(row, metric) or row.status}")
                 elif row.ok:
                     tuner.tell(trial, score)

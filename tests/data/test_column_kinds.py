@@ -11,8 +11,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from automl.data.columns import Schema, infer_schema, parse_column
+from automl.data.columns import infer_schema, parse_column
 from automl.data.reading import read_table
+from automl.data.schema import Schema
 from automl.errors import InputError
 
 ROWS = range(60)

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from automl.data.columns import Column
-from automl.data.table import counted
+from automl.data.schema import Column
+from automl.errors import counted
 from automl.metrics.registry import Metric
 from automl.modeling.encoding import DATE_PARTS, Categories, Dates, Encoder, Words
 from automl.modeling.model import Model
 from automl.reporting import privacy
-from automl.reporting.glossary import SENTENCES
+from automl.reporting.glossary import TERMS
 from automl.reporting.pages import slider
 from automl.reporting.pages.blocks import Block, Bullets, Code, Section, Table, Text
 from automl.reporting.summaries import setup_table
@@ -103,8 +103,8 @@ def columns(study: Study, model: Model) -> Section:
 
 def glossary(study: Study, metrics: Sequence[Metric]) -> Section:
     def sentence(metric: Metric) -> str:
-        if not metric.custom and metric.id in SENTENCES:
-            return SENTENCES[metric.id]
+        if not metric.custom and metric.id in TERMS:
+            return TERMS[metric.id].meaning
         return f"Your own metric; {'higher' if metric.greater_is_better else 'lower'} is better."
 
     further = [*(slider.METRICS if study.task.target.positive is not None else ())]

@@ -74,9 +74,7 @@ def _leaderboard(study: Study, board: Leaderboard) -> Section:
     frame.insert(1, board.sort.name, frame.pop(board.sort.name))
     frame.insert(2, "Tied", frame.pop("Tied"))
     if not all(row.ok for row in board.rows):
-        frame.insert(
-            3, "Status", [row.stopped.state if row.stopped else "ok" for row in board.rows]
-        )
+        frame.insert(3, "Status", [row.state for row in board.rows])
     by_fold = [study.scorer.fold_scores(row, *board.metrics) for row in board.rows]
     spreads = [s.std(0) if len(s) > 1 else np.full(len(names), np.nan) for s in by_fold]
     lower = [metric.name for metric in board.metrics if not metric.greater_is_better]

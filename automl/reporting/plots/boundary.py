@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 
-from automl.data.columns import Column
+from automl.data.schema import Column
 from automl.errors import InputError
 from automl.metrics.counts import Array
 from automl.reporting.plots import chart

@@ -23,7 +23,7 @@ def _goal(subject: Subject) -> Goal:
     """The metric asked for, else what the model's threshold was chosen for, else Macro F1."""
     if subject.asked_metric is not None:
         return Goal(subject.asked_metric)
-    known = subject.study.history.evaluations.get(subject.model.origin_.evaluation or "")
+    known = subject.study.history.row_of(subject.model)
     rule = known.entry.threshold if known else None
     return rule if isinstance(rule, Goal) else Goal(Metrics()["Macro F1"])
 

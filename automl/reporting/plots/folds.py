@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from automl.data.split import Fold, Rows
+from automl.data.split import Fold
+from automl.data.table import Rows
 from automl.data.task import Task
+from automl.errors import counted
 from automl.metrics.counts import Array
 from automl.metrics.registry import Metric
 from automl.modeling.recipe import Single
@@ -89,7 +91,7 @@ def learning(subjects: Sequence[Subject]) -> Chart:
     words = f"{first.model.name}. " if len(subjects) == 1 else ""
     words += "Means over the out-of-fold rows of each fold, with one standard deviation."
     if len(failed := table[table["Status"] != "ok"]):
-        words += f" {len(failed)} point(s) are missing; the first {failed['Status'].iloc[0]}."
+        words += f" Missing: {counted(len(failed), 'point')}; the first {failed['Status'].iloc[0]}."
     return Chart("Learning curve", words, table, draw, chart.with_legend(labels))
 
 
@@ -116,7 +118,7 @@ def leaderboard(study: Study, board: Leaderboard, marked: Collection[str | None]
                 axes.axhspan(place - 0.5, place + 0.5, color=chart.BLUE, alpha=0.08, linewidth=0)
             if row.stopped:
                 edge = axes.get_yaxis_transform()
-                axes.text(0.01, place, row.stopped.state, va="center", transform=edge, size=8)
+                axes.text(0.01, place, row.state, va="center", transform=edge, size=8)
         chart.name_rows(axes, names, 40)
         axes.set_xlabel(chart.short(metric.name))
         axes.grid(axis="x")

@@ -11,7 +11,7 @@ from automl.data.reading import read_table
 from automl.errors import InputError, unknown
 from automl.reporting.plots import chart
 from automl.reporting.plots.chart import Chart
-from automl.reporting.plots.explanation import Explanation, explain
+from automl.reporting.plots.shapley import Effects, explain
 from automl.reporting.plots.subject import Subject
 from automl.settings.options import whole
 
@@ -48,22 +48,22 @@ def interpret(
     return _summary(found, place) if plot == "summary" else _correlation(found, place, feature)
 
 
-def _classes(found: Explanation) -> list[int]:
+def _classes(found: Effects) -> list[int]:
     positive = found.subject.target.positive
     return list(range(len(found.base))) if positive is None else [positive]
 
 
-def _weightiest(found: Explanation, classes: list[int]) -> list[int]:
+def _weightiest(found: Effects, classes: list[int]) -> list[int]:
     sizes = np.abs(found.values[:, :, classes]).mean(0).sum(1)
     return list(np.argsort(-sizes, kind="stable"))
 
 
-def _cells(found: Explanation, column: int) -> pd.Series:
+def _cells(found: Effects, column: int) -> pd.Series:
     name = found.names[column]
     return found.cells.get(name, pd.Series(np.nan, found.cells.index))
 
 
-def _spelled(found: Explanation, column: int) -> pd.Series:
+def _spelled(found: Effects, column: int) -> pd.Series:
     """The cells, with ordinals and booleans in words again."""
     cells = _cells(found, column)
     for rule in found.subject.model.design.schema.used:
@@ -74,7 +74,7 @@ def _spelled(found: Explanation, column: int) -> pd.Series:
     return cells
 
 
-def _table(found: Explanation, columns: list[int], classes: list[int]) -> pd.DataFrame:
+def _table(found: Effects, columns: list[int], classes: list[int]) -> pd.DataFrame:
     parts = (
         {
             "Row": found.cells.index.to_flat_index(),
@@ -90,16 +90,16 @@ def _table(found: Explanation, columns: list[int], classes: list[int]) -> pd.Dat
     return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
 
 
-def _unit(found: Explanation, classes: list[int]) -> str:
+def _unit(found: Effects, classes: list[int]) -> str:
     of = f" of {chart.short(found.subject.classes[classes[0]], 20)}" if len(classes) == 1 else ""
     return f"effect on the {found.subject.score_name.lower().removeprefix('predicted ')}{of}"
 
 
-def _caption(found: Explanation, place: str, remark: str = "") -> str:
+def _caption(found: Effects, place: str, remark: str = "") -> str:
     return f"{found.subject.model.name}, on {place}, against a sample of training rows. {remark}"
 
 
-def _summary(found: Explanation, place: str) -> Chart:
+def _summary(found: Effects, place: str) -> Chart:
     classes = _classes(found)
     order = _weightiest(found, classes)
     shown, named = order[:_MOST_SHOWN], 1 < len(classes) <= chart.MOST_NAMED
@@ -132,7 +132,7 @@ def _summary(found: Explanation, place: str) -> Chart:
     return Chart("SHAP summary", words, _table(found, order, classes), draw, *size)
 
 
-def _correlation(found: Explanation, place: str, feature: str | None) -> Chart:
+def _correlation(found: Effects, place: str, feature: str | None) -> Chart:
     classes = _classes(found)
     own = (c for c in _weightiest(found, classes) if found.names[c] in found.cells)
     column = next(own) if feature is None else found.names.index(feature)
@@ -160,7 +160,7 @@ def _correlation(found: Explanation, place: str, feature: str | None) -> Chart:
     return Chart("SHAP by value", _caption(found, place), table, draw, *size)
 
 
-def _reason(found: Explanation, place: str) -> Chart:
+def _reason(found: Effects, place: str) -> Chart:
     subject, called = found.subject, int(found.labels[0])
     index = called if subject.target.positive is None else subject.target.positive
     table = _table(found, _weightiest(found, [index]), [index])

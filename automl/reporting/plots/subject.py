@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from automl.data.split import Rows
+from automl.data.table import Rows
 from automl.data.target import Target
 from automl.errors import InputError
 from automl.evaluation.session import Session

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from automl.data.building import build_task
 from automl.data.split import Fold
-from automl.data.table import counted
-from automl.data.task import build_task
-from automl.errors import InputError, listed
+from automl.errors import InputError, counted, listed
 from automl.evaluation.session import Limits, Session, Watcher
 from automl.modeling.registry import Registry
 from automl.reporting.runs import fingerprints, options

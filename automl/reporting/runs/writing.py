@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from automl.data.reading import read_table
-from automl.data.split import Fold, Rows
+from automl.data.split import Fold
+from automl.data.table import Rows
 from automl.data.task import Task
 from automl.errors import InputError, RunError
 from automl.evaluation.session import Session
@@ -35,7 +36,7 @@ def reported(study: Study, model: Model | None, session: Session) -> tuple[Model
     """The model to report and its row: the one given, `auto_model`'s, or the leader."""
     history = study.history
     if model is not None:
-        entry, known = study.entry(model), history.evaluations.get(model.origin_.evaluation or "")
+        entry, known = study.entry(model), history.row_of(model)
         if known is None or known.entry is not entry:
             known = history.add(study.evaluate(entry, study.folds_of(model), session))
         return model, known
@@ -101,12 +102,7 @@ def _write_pages(
     rerun = [f"automl reproduce .{flags}", f"automl run {folders.CONFIG}{flags}"]
     if "not_saved" not in record["model"]:
         rerun.append(f"automl predict {folders.MODEL} NEW_ROWS.csv")
-    pages = stage / "pages"
-    pages.mkdir()
-    write_pages(pages, study, board, model, rerun)
-    for path in list(pages.iterdir()):
-        path.rename(stage / path.name)
-    pages.rmdir()
+    write_pages(stage, study, board, model, rerun)
 
 
 def _write_data(

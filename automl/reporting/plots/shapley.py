@@ -18,7 +18,7 @@ _LEAST_ROWS, _SECONDS = 5, 12.0
 
 
 @dataclass(frozen=True, eq=False)
-class Explanation:
+class Effects:
     """`values` has the axes row, column and class. With `base`, a row's add up to its scores.
 
     `cells` holds the rows as the model reads them. On a wide table, the last of `names` stands
@@ -67,7 +67,7 @@ def _background(subject: Subject, size: int) -> pd.DataFrame:
     return rows.take(order[((np.arange(size) + 0.5) * len(order) / size).astype(int)])
 
 
-def explain(subject: Subject, rows: pd.DataFrame, feature: str | None = None) -> Explanation:
+def explain(subject: Subject, rows: pd.DataFrame, feature: str | None = None) -> Effects:
     """Explain the rows in turn, for as long as time allows. `feature` is never grouped."""
     task, model = subject.study.task, subject.model
     cells, seed = model.features(rows).set_axis(rows.index), task.settings.session_id
@@ -99,6 +99,4 @@ def explain(subject: Subject, rows: pd.DataFrame, feature: str | None = None) ->
             if len(values) >= _LEAST_ROWS and time.monotonic() > deadline:
                 break
     cells, base = cells.iloc[: len(values)], np.asarray(explainer.expected_value)
-    return Explanation(
-        subject, cells, names, np.array(values), base, model.prediction(cells).labels
-    )
+    return Effects(subject, cells, names, np.array(values), base, model.prediction(cells).labels)

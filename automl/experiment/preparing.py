@@ -1,0 +1,67 @@
+"""Set an experiment up, and look at its data."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+from automl.errors import unknown
+from automl.evaluation.pool import POOL
+from automl.experiment.base import Base
+from automl.experiment.signatures import checked, takes
+from automl.settings import Setup
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """Importing makes many objects and no garbage, so the collector would only slow it."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+class Preparing(Base):
+    @takes(Setup)
+    def setup(self, settings: Setup) -> Self:
+        """Read the table, split it, and forget any earlier results. Returns the experiment."""
+        if settings.parallel is None:
+            POOL.warm(settings.n_jobs)
+
+        with _without_collection():
+            from automl.data.building import build_task
+            from automl.reporting.summaries import setup_notes, setup_table
+            from automl.reporting.tables import Sheet
+            from automl.selection.study import Study
+
+        self._study = Study(build_task(settings), self._registry)
+        self._table = setup_table(self._study)
+        if settings.verbose:
+            self._console(True).table(Sheet(self._table), result=False)
+            self._console(True).notes(setup_notes(self._study))
+        return self
+
+    @checked
+    def check_data(self) -> pd.DataFrame:
+        """Findings about the table, such as a column that gives the target away."""
+        self._table = self.study.task.findings
+        return self.pull()
+
+    @checked
+    def get_config(self, variable: str | None = None) -> Any:
+        """A part of the experiment, such as "X_train" or "columns". With no name, the names."""
+        from automl.reporting.parts import PARTS
+
+        if variable is None:
+            return list(PARTS)
+        if variable not in PARTS:
+            raise unknown("get_config name", variable, PARTS)
+        return PARTS[variable](self.study)
