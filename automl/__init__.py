@@ -46,12 +46,13 @@ from automl.functional import (
     tune_model,
     verdict,
 )
+from automl.settings.pycaret import missing_attribute
 
 if TYPE_CHECKING:
     from automl.data.datasets import get_data
     from automl.metrics.threshold import best_threshold
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _LOADED_ON_USE = {
     "best_threshold": "automl.metrics.threshold",
@@ -107,7 +108,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name not in _LOADED_ON_USE:
-        raise AttributeError(f"module 'automl' has no attribute {name!r}")
+        raise missing_attribute("module 'automl'", name)
     return getattr(importlib.import_module(_LOADED_ON_USE[name]), name)
 
 

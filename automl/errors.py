@@ -3,7 +3,7 @@
 import difflib
 import importlib.util
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -74,12 +74,20 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def unknown(what: str, value: object, choices: Iterable[object]) -> InputError:
+def suggestion(value: object, choices: Iterable[str], also: Mapping[str, str] | None = None) -> str:
+    """A sentence with the nearest choice, if one is near. `also` maps other words to choices."""
+    words = dict(also or {}) | {name: name for name in choices}
+    by_folded = {word.casefold(): name for word, name in words.items()}
+    nearest = difflib.get_close_matches(str(value).casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
+def unknown(
+    what: str, value: object, choices: Iterable[object], also: Mapping[str, str] | None = None
+) -> InputError:
     """The error for a mistyped name: the nearest valid one, then all of them."""
     names = [str(choice) for choice in choices]
-    by_folded = {name.casefold(): name for name in names}
-    nearest = difflib.get_close_matches(str(value).casefold(), by_folded, n=1)
-    hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    hint = suggestion(value, names, also)
     return InputError(f"Unknown {what} {value!r}.{hint} Choose from: {listed(names)}.")
 
 

@@ -89,7 +89,7 @@ def test_the_five_formats_keep_standard_output_for_results(automl):
         (["compare", "data.csv"], "--target"),
         (["run", "absent.toml"], "cannot be read"),
         (["predict", "absent", "data.csv"], "no model file"),
-        (["predict", "data.csv", "data.csv"], "not a model file"),
+        (["predict", "data.csv", "data.csv"], "The model comes first"),
         (["metrics", "recal"], "Did you mean"),
     ],
 )
@@ -206,3 +206,31 @@ def test_predictions_are_utf_8_whatever_the_terminal(predict, command, monkeypat
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     done = command("predict", "best", "data.csv")
     assert (done.returncode, done.stdout) == (0, expected)
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (["--include", "lr", "rf"], "with commas"),
+        (["--optimize", "auc"], "Did you mean '--sort'?"),
+        (["--budget", "30s"], "--budget must be a number of minutes"),
+        (["--pca-components", "2"], "--pca-components has no effect without --pca."),
+        (["--ignore-features", "pos_label"], "in --ignore-features: 'pos_label'"),
+    ],
+)
+def test_advice_is_spelled_in_flags(automl, words, advice):
+    assert advice in automl(*COMPARE[:4], *words, status=2)[1]
+
+
+def test_a_mistyped_file_gets_its_neighbour_and_a_config_keeps_its_own_words(automl):
+    assert "Did you mean 'data.csv'?" in automl("check", "data", "--target", "y", status=2)[1]
+    config = write_config(CONFIG.replace("fold = 2", "pca_components = 2"))
+    assert "pca_components has no effect without pca=True" in automl("run", config, status=2)[1]
+
+
+def test_scores_on_rows_that_may_be_training_rows_come_with_the_fair_one(predict, model):
+    fair = model.origin_.scores["Accuracy"]
+    assert (
+        f"flatter it. On rows that it had not seen, it had Accuracy {fair:.4f}"
+        in predict("data.csv")[1]
+    )

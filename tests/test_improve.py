@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
-from sklearn.model_selection import ShuffleSplit, cross_val_score
+from sklearn.datasets import load_wine
+from sklearn.metrics import log_loss
+from sklearn.model_selection import ShuffleSplit, cross_val_score, train_test_split
 
 from automl import AutoMLError, InputError, RunError
 
@@ -136,13 +138,15 @@ def test_refusals(make_table, start, call, message):
 
 
 @pytest.mark.parametrize(("metric", "last"), [("Log Loss", "calibrate"), ("Macro F1", "threshold")])
-def test_auto_model_shows_each_step_and_returns_the_leader(make_table, start, metric, last):
+def test_auto_model_shows_each_step_and_scores_the_model_returned(make_table, start, metric, last):
     experiment = start(make_table(share=0.2))
     model = experiment.auto_model(metric, 0.1, finalize=last == "threshold", verbose=False)
     steps, board = experiment.pull(), experiment.get_leaderboard()
     assert list(steps.index) == ["race", "tune", "blend", last]
-    assert (steps["Gain"].dropna() >= 0).all()
-    assert (model.name, steps[metric].iloc[-1]) == tuple(board.iloc[0][["Model", metric]])
+    assert (steps["Gain"].drop(["race", "blend"]) >= 0).all()
+    assert steps[metric].iloc[-1] in board.loc[board["Model"] == model.name, metric].tolist()
+    if last == "threshold":
+        assert steps[metric].iloc[-1] == board[metric].iloc[0]
     assert (
         pd.Series(model.predict(make_table(share=0.2, seed=1)))
         .eq(make_table(share=0.2, seed=1)["y"])
@@ -166,3 +170,40 @@ def test_a_grid_of_exact_gbcs_parameters_tunes_the_exact_one(make_table, start):
         "gbc", custom_grid=grid, choose_better=False, verbose=False
     )
     assert tuned.estimator_.min_samples_leaf == 5
+
+
+def test_auto_model_is_not_made_sure_by_a_few_separable_rows(start):
+    # One of the models makes no mistake on these 124 training rows, and two on the holdout.
+    wine = load_wine(as_frame=True).frame
+    train, test = train_test_split(
+        wine,
+        test_size=0.3,
+        stratify=wine["target"],
+        random_state=1,
+    )
+    experiment = start(train, "target", test_data=test)
+    model = experiment.auto_model("Log Loss", 0.15, verbose=False)
+    assert model.name.startswith("Blend")
+    assert log_loss(test["target"], model.predict_proba(test)) < 0.12
+
+
+def test_each_improvement_says_what_it_changed(make_table, start, capsys):
+    def said(call, *arguments, **options):
+        model = call(*arguments, **options)
+        return model, " ".join(capsys.readouterr().out.split())
+
+    experiment = start(make_table(share=0.15))
+    tree = experiment.compare_models(["dt"], sort="F1", verbose=False)
+    before = experiment.pull().loc["dt", "Accuracy"]
+    _, words = said(
+        experiment.tune_model, tree, custom_grid={"max_depth": [3]}, choose_better=False
+    )
+    after = experiment.pull().loc["Mean", "Accuracy"]
+    assert "The best has max_depth=3." in words
+    assert f"Accuracy is {after:.4f}, against {before:.4f} for Decision Tree" in words
+    assert "optimize='F1' tunes for that" in words
+    blend, words = said(experiment.blend_models, ["lr", "nb"], [1, 3])
+    assert "Weights: lr 0.25, nb 0.75." in words
+    assert repr(blend).endswith("weighted mean of\n  0.75 GaussianNB\n  0.25 LogisticRegression")
+    assert "never predicts 'yes'" in said(experiment.create_model, "lr", C=1e-9)[1]
+    assert "never predicts" not in said(experiment.create_model, "lr")[1]

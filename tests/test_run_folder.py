@@ -101,7 +101,7 @@ def test_a_run_is_whole_private_and_moves_with_its_data(tmp_path, monkeypatch, r
     for name in ("out", "data.csv"):
         shutil.move(name, "moved")
     monkeypatch.chdir("moved/out/figures")
-    assert "matches for 2 rows" in reproduce("..")
+    assert "matches for 2 models" in reproduce("..")
     assert main(["run", "../config.toml", "--out", ".."]) == 0
     assert contents(Path("..")) == files
 
@@ -126,7 +126,9 @@ def test_auto_reports_its_model_and_is_not_repeated(stub_pages, fits, reproduce,
     assert record()["model"]["name"] == record()["steps"][-1]["model"]
     fits.clear()
     assert main(arguments) == 0
-    assert (fits, capsys.readouterr().out) == ([], first)
+    again = capsys.readouterr().out
+    assert (fits, again[:4]) == ([], "Step")
+    assert first.endswith(again)
     assert reproduce("out").startswith("Reproduced")
 
 
@@ -174,7 +176,7 @@ def test_dying_at_any_step_of_publishing_loses_and_mixes_nothing(stub_pages, sta
     old.create_model("dummy", **QUIET)
     new.create_model("nb", **QUIET)
     before, rename = contents(old.save_report("first", **QUIET)), Path.rename
-    for survived in range(2, 21, 3):
+    for survived in range(1, 18, 3):
         folder, left = Path(shutil.copytree("first", f"out{survived}")), iter(range(survived))
 
         def dying(source, target, left=left):
@@ -234,7 +236,7 @@ def test_every_kind_of_row_from_python_is_replayed_or_named(stub_pages, start, t
     assert not any(b"CUST-" in data for data in contents(Path("out")).values())
     assert "--data" in reproduce("out", status=2)
     said = reproduce("out", "--data", "data.csv")
-    assert f"matches for {len(record()['rows']) - 3} rows" in said
+    assert f"matches for {len(record()['rows']) - 3} models" in said
     for part in ("metric 'Mine'", "Pipeline: ", "DecisionTreeClassifier: ", "lda_threshold: "):
         assert part in said.partition("Not checked")[2]
 
@@ -273,7 +275,7 @@ def test_a_model_that_cannot_be_saved_costs_only_its_file(start, reproduce, caps
     files = contents(exp.save_report("out"))
     assert "no model.automl" in capsys.readouterr().out
     assert "report.html" in files and "model.automl" not in files
-    assert "No row could be checked" in reproduce("out", status=1)
+    assert "No model could be checked" in reproduce("out", status=1)
     assert contents(exp.save_report("out")) == files
 
 
@@ -297,7 +299,7 @@ def test_reproduce_says_what_differs(stub_pages, table, reproduce):
 
 
 def test_a_folder_of_format_1_still_reads(reproduce):
-    assert "matches for 6 rows" in reproduce(FIXTURES / "run")
+    assert "matches for 6 models" in reproduce(FIXTURES / "run")
     assert load_model(FIXTURES / "run", **QUIET).threshold is not None
     for config in (FIXTURES / "config.toml", FIXTURES / "run" / "config.toml"):
         assert main(["run", str(config)]) == 0
@@ -314,5 +316,5 @@ def test_a_race_on_samples_and_a_run_cut_short_reproduce(make_table, start, tmp_
     experiment.save_report(tmp_path / "cut", verbose=False)
     assert [main(["reproduce", str(tmp_path / name)]) for name in ("raced", "cut")] == [0, 0]
     printed = capsys.readouterr().out
-    assert "matches for 2 rows: lr, dt" in printed
+    assert "matches for 2 models: lr, dt" in printed
     assert "Not checked: mlp" in printed

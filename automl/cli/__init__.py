@@ -5,9 +5,13 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from automl.cli.parser import build_parser
+from automl.cli.wording import wording_for
 from automl.errors import InputError, RunError
+
+_RESUMABLE = " The finished fits are kept; repeat the command to go on."
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -17,18 +21,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Data is UTF-8 wherever it goes; text for people follows the terminal.
         is_data = options["command"] == "predict" or options.get("format", "table") != "table"
         sys.stdout.reconfigure(encoding="utf-8" if is_data else None, errors="backslashreplace")
+    command = options.pop("command")
     try:
         from automl.cli import commands
 
-        status: int | None = getattr(commands, options.pop("command"))(**options)
+        status: int | None = getattr(commands, command)(**options)
     except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
+        kept = "out" in options and Path(options["out"]).expanduser().is_dir()
+        print("Interrupted." + _RESUMABLE * kept, file=sys.stderr)
         return 130
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (InputError, RunError, OSError) as error:
-        print(f"automl: {error}", file=sys.stderr)
+        print(f"automl: {wording_for(command)(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     return status or 0
 

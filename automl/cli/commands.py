@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from automl.cli.searching import search
+from automl.cli.wording import wording_for
 from automl.errors import InputError
 from automl.experiment import ClassificationExperiment
 from automl.settings import Auto, Compare, Options, Setup
@@ -17,12 +18,12 @@ def _take(options: dict[str, Any], kind: type[Options], *keep: str) -> dict[str,
 
 def compare(format: str, out: str | None = None, **options: Any) -> None:
     request = Compare.of(**_take(options, Compare, "fold"))
-    search(Setup.of(**options), request, out, format)
+    search("compare", Setup.of(**options), request, out, format)
 
 
 def auto(format: str, out: str | None = None, **options: Any) -> None:
     request = Auto.of(**_take(options, Auto))
-    search(Setup.of(**options), request, out, format)
+    search("auto", Setup.of(**options), request, out, format)
 
 
 def run(config: str, format: str, out: str | None = None, **given: Any) -> None:
@@ -42,7 +43,7 @@ def run(config: str, format: str, out: str | None = None, **given: Any) -> None:
         request = Auto.of(**options) if found.search == "auto" else Compare.of(**options)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
-    search(settings, request, out, format)
+    search("run", settings, request, out, format)
 
 
 def predict(**options: Any) -> None:
@@ -66,19 +67,22 @@ def check(format: str, **options: Any) -> None:
     from automl.data.building import build_task
     from automl.modeling.registry import Registry
     from automl.reporting.console import Console
-    from automl.reporting.summaries import column_notes, setup_table
+    from automl.reporting.frames import NO_FINDINGS
+    from automl.reporting.summaries import column_notes, columns_table, setup_table
     from automl.reporting.tables import Sheet
     from automl.selection.study import Study
 
-    study, console = Study(build_task(Setup.of(**options)), Registry()), Console(format=format)
+    study = Study(build_task(Setup.of(**options)), Registry())
+    console = Console(format=format, wording=wording_for("check"))
     console.table(Sheet(setup_table(study)), result=False)
-    console.table(Sheet(study.task.schema.summary()), result=False)
+    console.table(Sheet(columns_table(study)), result=False)
     console.notes(column_notes(study))
     findings = study.task.findings
-    if format == "table" and findings.empty:
-        console.notes(["The checks found nothing to worry about."], result=True)
-    else:
+    if format != "table":
         console.table(Sheet(findings))
+    else:
+        lines = [f"{row.severity} [{row.code}]: {row.message}" for row in findings.itertuples()]
+        console.notes(lines or [NO_FINDINGS], result=True)
 
 
 def models(format: str) -> None:
@@ -89,7 +93,8 @@ def metrics(format: str, name: str | None) -> None:
     from automl.reporting.glossary import explain_metric
 
     if name is None:
-        _print(ClassificationExperiment().get_metrics(), format)
+        table = ClassificationExperiment().get_metrics()
+        _print(table.drop(columns="Custom") if format == "table" else table, format)
     elif format != "table":
         raise InputError("--format applies to the list of metrics. Leave it or the name out.")
     else:

@@ -1,15 +1,17 @@
 """The command line's grammar. Flags come from the options that Python and configs share."""
 
 import argparse
+import re
 from collections.abc import Collection
 from dataclasses import fields
 from typing import Any, NoReturn
 
 from automl import __version__
-from automl.errors import unknown
+from automl.cli.wording import flag
+from automl.errors import suggestion
 from automl.settings import Auto, Compare, Options, Setup
 from automl.settings.config import SHORT_NAMES
-from automl.settings.options import FLAG
+from automl.settings.options import FLAG, LIST
 
 _PLACEHOLDERS = {
     "budget_time": "MINUTES",
@@ -17,6 +19,13 @@ _PLACEHOLDERS = {
     "parallel": "ADDRESS",
     "target": "COLUMN",
 }
+_OWN_HELP = {
+    "target": "the column to predict",
+    "include": "model ids, as `automl models` lists them",
+    "cross_validation": "without it, the models are ranked on the holdout",
+    "preprocess": "impute, encode and scale",
+}
+_SAME_FLAGS = {"--optimize": "--sort", "--sort": "--optimize", "--models": "--include"}
 _PYTHON_ONLY = ("data", "verbose", "html", "n_select")
 _RUNNING = ("n_jobs", "parallel")
 _READING = ("encoding", "sep", "sheet")
@@ -25,16 +34,15 @@ _READING = ("encoding", "sep", "sheet")
 class _Parser(argparse.ArgumentParser):
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         found, rest = super().parse_known_args(args, namespace)
-        for word in rest:
-            if word.startswith("--"):
-                flags = [
-                    part.strip("[]|")
-                    for part in self.format_help().split()
-                    if part.startswith("--")
-                ]
-                self.error(
-                    str(unknown("option", word, dict.fromkeys(f.rstrip(",") for f in flags)))
-                )
+        if stray := next((word for word in rest if word.startswith("--")), None):
+            flags = re.findall(r"--[\w-]+", self.format_help())
+            also = {word: meant for word, meant in _SAME_FLAGS.items() if meant in flags}
+            self.error(f"Unknown option {stray!r}.{suggestion(stray, flags, also)}")
+        if rest:
+            self.error(
+                f"{rest[0]!r} belongs to no option. Write a list with commas, as in lr,rf, and put "
+                "quotes around a name with spaces, as in 'Macro F1'."
+            )
         return found, rest
 
     def error(self, message: str) -> NoReturn:
@@ -54,14 +62,15 @@ def _add_options(
         name, accepts = field.name, field.metadata["accepts"]
         if name in (*_PYTHON_ONLY, *skip) or (only and name not in only):
             continue
-        flags = [f"--{word.replace('_', '-')}" for word in (SHORT_NAMES.get(name), name) if word]
+        flags = [flag(word) for word in (SHORT_NAMES.get(name), name) if word]
         default = "" if field.default in (None, False) else f" (default: {field.default})"
-        common: dict[str, Any] = {"dest": name, "help": field.metadata["help"] + default}
+        meaning = _OWN_HELP.get(name, field.metadata["help"])
+        common: dict[str, Any] = {"dest": name, "help": meaning + default}
         if accepts is FLAG:
             switch: Any = "store_true" if field.default is False else argparse.BooleanOptionalAction
             group.add_argument(*flags, action=switch, **common)
         elif accepts.parse is not None:
-            placeholder = _PLACEHOLDERS.get(name, "VALUE")
+            placeholder = _PLACEHOLDERS.get(name, "A,B" if accepts.parse is LIST.parse else "VALUE")
             group.add_argument(
                 *flags, type=accepts.parse, metavar=placeholder, required=name == "target", **common
             )

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
+from automl.cli.wording import wording_for
 from automl.data.datasets import get_data, is_dataset
 from automl.errors import InputError, counted
 from automl.files import replacing
@@ -16,8 +17,10 @@ from automl.modeling.file import archive, storing
 from automl.reporting.console import Console
 from automl.reporting.predictions import Predictor
 from automl.reporting.tables import Sheet
+from automl.selection.holdout import unchecked_note
 
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
+_TABLES = ".csv .tsv .xlsx .xls .parquet .jsonl"
 _NOT_CSV = ".tsv .tab .xlsx .xlsm .xls .ods .parquet .feather .json .jsonl .gz .zip .automl"
 
 
@@ -31,12 +34,15 @@ def predict_file(
     round: int = 4,
     **reading: Any,
 ) -> None:
+    if Path(model).suffix.lower() in _TABLES.split() and not archive.path_for(model).is_file():
+        raise InputError(f"{model} is a table. The model comes first: automl predict MODEL DATA.")
     path, to_file = archive.find(model), output not in _STANDARD_OUTPUT
     if to_file:
         _check_output(Path(output).expanduser(), path, Path(data).expanduser())
     if trusted:  # As for a script, the user's modules may be in the working folder.
         sys.path.append(str(Path.cwd()))
-    predictor = Predictor(storing.load(path, trusted), probability_threshold, raw_score, round)
+    loaded = storing.load(path, trusted)
+    predictor = Predictor(loaded, probability_threshold, raw_score, round)
     source = get_data(data, verbose=False) if is_dataset(data) else data
     with (
         _opened(Path(output).expanduser())
@@ -45,10 +51,14 @@ def predict_file(
     ):
         rows = predictor.stream(source, file, **reading)
         file.flush()
-    console, scores = Console(format="table"), predictor.scores(Metrics().columns())
+    console, scores = (
+        Console(format="table", wording=wording_for("predict")),
+        predictor.scores(Metrics().columns()),
+    )
     if scores is not None:
         console.table(Sheet(scores, round), result=to_file)
-    console.notes([*predictor.notes(), *[f"Wrote {counted(rows, 'row')} to {output}."] * to_file])
+    notes = predictor.notes() + ([] if scores is None else [unchecked_note(loaded)])
+    console.notes([*notes, *[f"Wrote {counted(rows, 'row')} to {output}."] * to_file])
 
 
 def _check_output(output: Path, *inputs: Path) -> None:

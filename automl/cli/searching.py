@@ -3,13 +3,16 @@
 from dataclasses import replace
 from pathlib import Path
 
+from automl.cli.wording import wording_for
 from automl.experiment import ClassificationExperiment
 from automl.settings import Auto, Compare, Setup
 
 
-def search(settings: Setup, request: Compare | Auto, out: str | None, format: str) -> None:
+def search(
+    command: str, settings: Setup, request: Compare | Auto, out: str | None, format: str
+) -> None:
     experiment = ClassificationExperiment()
-    experiment.output_format = format
+    experiment.output_format, experiment.wording = format, wording_for(command)
     folder = None if out is None else Path(out).expanduser()
     experiment.setup(**replace(settings, checkpoint=folder or settings.checkpoint).values())
     if folder is not None and _resumed_whole(experiment, request, folder):
@@ -29,7 +32,7 @@ def _resumed_whole(
     from automl.reporting.console import Console
     from automl.reporting.runs import resuming
     from automl.reporting.runs.folder import checked_path
-    from automl.reporting.summaries import steps_table
+    from automl.reporting.summaries import steps_notes, steps_table
     from automl.reporting.tables import Sheet
 
     checked_path(folder)
@@ -41,8 +44,8 @@ def _resumed_whole(
     if record is None:
         return False
     study.history.steps, study.history.sort = record["steps"], record["sort"]
-    console = Console(format=experiment.output_format)
+    console = Console(format=experiment.output_format, wording=experiment.wording)
     console.table(Sheet(steps_table(study), request.round))
-    console.notes(record["verdict"]["lines"], result=True)
+    console.notes([*steps_notes(study), *record["verdict"]["lines"]], result=True)
     console.notes([f"{folder} already holds this run. To search further, give a larger budget."])
     return True

@@ -40,6 +40,13 @@ def build_task(settings: Setup) -> Task:
         split.train,
         settings.fold if isinstance(settings.fold_strategy, str) else settings.fold_strategy,
     )
+    if not isinstance(settings.fold_strategy, str) and settings.fold not in (
+        Setup.fold,
+        len(folds),
+    ):
+        fold_notes.append(
+            f"Using {len(folds)} folds, not {settings.fold}: your splitter gives those."
+        )
     schema = _schema(settings, table, name, split.train)
     task = Task(
         settings=settings,

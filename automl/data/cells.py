@@ -147,5 +147,5 @@ def unreadable(
     more = f" (nor can {others:,} more)" if others else ""
     return InputError(
         f"Column {name!r}: {cell_at(values, int(bad.argmax()))} cannot be read as {expected}"
-        f"{more}. Correct or empty the cell{way_out}."
+        f"{more}. Correct or empty {'those cells' if others else 'the cell'}{way_out}."
     )

@@ -19,6 +19,7 @@ Folds = Sequence[tuple[Rows, Rows]]
 _SEVERITIES = ("serious", "warning", "info")
 _RARE_ROWS = 10
 _IMBALANCE_RATIO = 3
+_MANY_CLASSES = 20
 _SAMPLE = 2_000
 
 
@@ -124,15 +125,25 @@ def _chance_of_equal_rows(features: pd.DataFrame, train: Rows) -> float:
 
 
 def _classes(target: Target, sizes: Rows, folds: int) -> Iterator[Finding]:
-    if sizes.max() >= _IMBALANCE_RATIO * sizes.min():
+    uneven = sizes.max() >= _IMBALANCE_RATIO * sizes.min()
+    if uneven and len(sizes) > _MANY_CLASSES and not isinstance(target.classes[0], str):
+        yield Finding(
+            "target-is-quantity",
+            "serious",
+            target.name,
+            f"{target.name!r} holds {len(sizes):,} different numbers, and each is taken as a class "
+            "of its own. If it is a quantity, that calls for regression; or group the values into "
+            "a few classes, as with pandas.cut.",
+        )
+    if uneven:
         common, rare = target.classes[sizes.argmax()], target.classes[sizes.argmin()]
         metrics = "'Macro F1' or 'PR AUC'" if len(sizes) == 2 else "'Macro F1'"
         yield Finding(
             "class-imbalance",
             "warning",
             target.name,
-            f"The classes are imbalanced: {rare!r} is {sizes.min() / sizes.sum():.1%} of the "
-            f"training rows, and always answering {common!r} has an accuracy of "
+            f"The classes are imbalanced: {rare!r} is {100 * sizes.min() / sizes.sum():.3g}% of "
+            f"the training rows, and always answering {common!r} has an accuracy of "
             f"{sizes.max() / sizes.sum():.1%}. Sort by {metrics} instead of Accuracy.",
         )
     least = max(_RARE_ROWS, folds)

@@ -149,6 +149,8 @@ def _infer(name: str, values: pd.Series, rows: Rows, styles: Styles) -> tuple[Co
             column = Column(name, "boolean", "true or false")
         else:
             column = Column(name, "numeric", "numbers", decimal=styles.typed_mark(values))
+        if roles.repeats_index(numbers, rows, values.index):
+            return column, roles.COUNTER
         return column, roles.useless_numbers(name, numbers[rows], rows)
     if is_typed_date(values):
         return _judged(Column(name, "date", "dates"), values, rows)

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from automl.data import delimited, layout, limits, plain, records, textfile
 from automl.data.table import Table
-from automl.errors import InputError
+from automl.errors import InputError, suggestion
 
 _MAGIC = {b"PAR1": "Parquet", b"PK\x03\x04": "Excel", b"\xd0\xcf\x11\xe0": "Excel"}
 _OPTIONS = {"CSV": ("encoding", "sep"), "JSON": ("encoding",), "Excel": ("sheet",)}
@@ -107,7 +107,9 @@ def _identify(source: object, **options: object) -> tuple[Path | None, str]:
 def _format(path: Path) -> str:
     if not path.is_file():
         cause = "is not a regular file" if path.exists() else "does not exist"
-        raise InputError(f"The data file {str(path)!r} {cause}. Give the path of a saved table.")
+        beside = (each.name for each in path.parent.glob("*") if each.is_file())
+        hint = suggestion(path.name, beside) or " Give the path of a saved table."
+        raise InputError(f"The data file {str(path)!r} {cause}.{hint}")
     with path.open("rb") as file:
         start = file.read(8)
     # A header may begin with PAR1, but a Parquet file follows it with a control byte.

@@ -22,6 +22,11 @@ def from_memory(source: Any) -> Table:
     elif hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns"):
         package = type(source).__module__.partition(".")[0]
         frame, how = _to_pandas(pa.table(source)), f"{package} table"
+    elif isinstance(source, pd.Series | dict):
+        raise InputError(
+            f"The data must be a table; got a {type(source).__name__}. For one row, pass "
+            "table.iloc[[0]] or pandas.DataFrame([row])."
+        )
     else:
         raise InputError(
             "The data must be a file path, a pandas, polars or Arrow table, or a 2-D array; "

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from automl.data.cells import JAPANESE, tidy
+from automl.data.table import Rows
 
 EMPTY = "empty"
 CONSTANT = "constant"
@@ -21,7 +23,7 @@ _NUMBERED = (
 )
 _ID_NAME = re.compile(
     r"(?:^|[^a-z])(?:id|uuid|guid|idx)$|^id[\W_]|^unnamed: \d+$|(?:番号|連番|コード)$"
-    r"|^(?:index|row|key|no|nr|serial|#)\.?$"
+    r"|^(?:index|row|key|no|nr|serial|#)\.?$|^row[\W_]?names?$|^\.\.\.1$"
     rf"|(?:^|[^a-z])(?:{_NUMBERED})[\W_]?(?:id|key|no|nr|num|number|#)\.?$"
 )
 _WORD = re.compile(r"(?<!\w)[^\W\d_]+(?!\w)")
@@ -38,7 +40,7 @@ def is_named_like_id(name: str) -> bool:
     return _ID_NAME.search(spaced.lower()) is not None
 
 
-def useless_numbers(name: str, values: NDArray[np.float64], rows: NDArray[np.intp]) -> str | None:
+def useless_numbers(name: str, values: NDArray[np.float64], rows: Rows) -> str | None:
     """Why the numbers found at these rows of the table are no feature, if they are not."""
     low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
     if low > high:
@@ -56,7 +58,15 @@ def useless_numbers(name: str, values: NDArray[np.float64], rows: NDArray[np.int
     return None
 
 
-def _counts_rows(values: NDArray[np.float64], rows: NDArray[np.intp], *, any_start: bool) -> bool:
+def repeats_index(values: NDArray[np.float64], rows: Rows, index: pd.Index) -> bool:
+    """Whether a column counts the rows as they stood before a shuffle or a sample."""
+    if index.dtype.kind != "i" or index.name is not None or len(rows) < _LEAST_ROWS:
+        return False
+    lead = values[rows[0]] - index[rows[0]]
+    return bool(lead in (0, 1) and (values[rows] - index[rows] == lead).all() and index.is_unique)
+
+
+def _counts_rows(values: NDArray[np.float64], rows: Rows, *, any_start: bool) -> bool:
     """Whether the values go up by one a row, allowing for some rows having been removed."""
     lead = values - rows
     removed = lead[-1] - lead[0]

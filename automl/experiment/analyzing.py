@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -36,6 +37,7 @@ class Analyzing(Base):
         *,
         rows: Literal["holdout", "out-of-fold"] | None = None,
         metric: str | None = None,
+        plot_kwargs: Mapping[str, Any] | None = None,
         verbose: bool = True,
     ) -> Figure:
         """Draw one plot of a model, or overlay a list of models. `pull()` gives its numbers.
@@ -45,11 +47,12 @@ class Analyzing(Base):
         `rows` defaults to the holdout, but for threshold, learning and leaderboard, which use the
         folds. `metric` is for those three and the feature plots. `save` is True for a PNG in the
         current folder, a folder, or a .png, .svg or .pdf file. `scale` multiplies the resolution.
+        `plot_kwargs={"percent": True}` writes the confusion matrix as shares of each class.
         """
         from automl.reporting.plots import catalog, folds
         from automl.selection.leaderboard import current, overall
 
-        study, kind = self.study, catalog.find(plot, metric)
+        study, kind = self.study, catalog.find(plot, metric, plot_kwargs)
         on_holdout = kind.on_holdout(rows)
         subjects = [self._subject(m, on_holdout, verbose, metric) for m in as_list(estimator)]
 
@@ -142,4 +145,6 @@ class Analyzing(Base):
             console.notes([f"Saved {path}."])
         elif verbose and console.rich:
             figure.display()
+        elif sys.stdout.isatty():
+            console.notes(["The figure is returned, not shown. save=True writes it to a file."])
         return figure

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from automl.errors import InputError
 from automl.experiment.signatures import checked
 from automl.settings.options import FLAG, whole
+from automl.settings.pycaret import missing_attribute
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,22 +19,34 @@ if TYPE_CHECKING:
     from automl.modeling.model import Model
     from automl.modeling.registry import Registry
     from automl.reporting.console import Console
+    from automl.reporting.progress import Extent
     from automl.selection.evaluation import Evaluation
     from automl.selection.study import Study
+
+_INTERRUPTED = (
+    "Interrupted, so no model is returned. The finished fits are kept: best_model() gives the "
+    "leader so far, and the same call again does only what is left."
+)
 
 
 class Base:
     def __init__(self) -> None:
         self._study: Study | None = None
         self._table: pd.DataFrame | None = None
-        # Set by the command line, which keeps standard output for results.
+        # Set by the command line, which keeps standard output for results, and speaks of flags.
         self.output_format: str | None = None
+        self.wording: Callable[[str], str] = str
 
     def __repr__(self) -> str:
         if self._study is None:
             return "<ClassificationExperiment: not set up>"
         rows, target = self._study.size.rows, self._study.task.target.name
         return f"<ClassificationExperiment: {rows:,} training rows, target {target!r}>"
+
+    if not TYPE_CHECKING:  # A type checker would take any name for an attribute.
+
+        def __getattr__(self, name: str) -> Any:
+            raise missing_attribute(type(self).__name__, name)
 
     @property
     def study(self) -> Study:
@@ -62,7 +75,7 @@ class Base:
 
         FLAG.check("verbose", verbose)
         html = self._study is None or self._study.task.settings.html
-        return Console(verbose, html, self.output_format)
+        return Console(verbose, html, self.output_format, self.wording)
 
     def _show(self, table: pd.DataFrame, verbose: bool, digits: int = 4) -> None:
         """Print a table, and keep it for `pull`."""
@@ -73,15 +86,26 @@ class Base:
         self._console(verbose).table(Sheet(table, digits))
 
     @contextlib.contextmanager
-    def _session(self, verbose: bool, limits: Limits | None = None) -> Iterator[Session]:
+    def _session(
+        self, verbose: bool, limits: Limits | None = None, extent: Extent | None = None
+    ) -> Iterator[Session]:
         from automl.evaluation.session import Limits
 
         runner = self.study.runner
         with (
-            self._console(verbose).progress() as bar,
+            self._console(verbose).progress(extent) as bar,
             runner.session(limits or Limits(), bar) as session,
         ):
             yield session
+
+    @contextlib.contextmanager
+    def _resumable(self, console: Console) -> Iterator[None]:
+        try:
+            yield
+        except KeyboardInterrupt:
+            if self.output_format is None:
+                console.notes([_INTERRUPTED])
+            raise
 
     def _evaluation(self, model: Model, verbose: bool = False) -> Evaluation:
         """A model's out-of-fold predictions. Only one from elsewhere needs any fit for them."""
@@ -102,8 +126,10 @@ class Base:
 def fitted_model(model: Any) -> Model:
     """Refuse anything but a fitted model of ours, such as the list that `n_select` gives."""
     from automl.modeling.model import Model
+    from automl.modeling.registry import refuse_several
 
     if not isinstance(model, Model) or not hasattr(model, "fitted_"):
+        refuse_several(model)
         raise InputError(
             "Expected one fitted model, as compare_models, create_model and load_model return; "
             f"got {'an unfitted one' if isinstance(model, Model) else type(model).__name__}. "

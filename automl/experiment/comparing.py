@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from automl.selection.leaderboard import Leaderboard
     from automl.selection.verdict import Verdict
 
+_RACE_HINT = "race=True stops models that cannot win, and is much quicker on a large table."
+
 
 class Comparing(Base):
     @takes(Compare)
@@ -24,14 +26,16 @@ class Comparing(Base):
 
         Returns the best, fitted on the training rows, or a list if `n_select` is above 1.
         """
+        from automl.reporting.progress import Extent
         from automl.selection.compare import compare
 
         study, console = self.study, self._console(request.verbose)
-        option = "race=True" if self.output_format is None else "--race"
-        hint = f"This may take a while. {option} stops models that cannot win, and is much quicker."
-        with console.progress(
-            None if request.race or not request.cross_validation else hint
-        ) as bar:
+        could_race = request.cross_validation and not request.race
+        extent = Extent(request.race, request.budget_time)
+        with (
+            self._resumable(console),
+            console.progress(extent, _RACE_HINT if could_race else None) as bar,
+        ):
 
             def publish(board: Leaderboard) -> None:
                 bar.close()
@@ -86,10 +90,13 @@ class Comparing(Base):
     @checked
     def get_leaderboard(self, sort: str | None = None) -> pd.DataFrame:
         """Everything evaluated so far, ranked by `sort` or as the last comparison was."""
+        from automl.reporting.board import caption
+        from automl.reporting.frames import captioned
         from automl.selection.leaderboard import overall
 
-        self._table = overall(self.study, sort).table
-        return self.pull()
+        board = overall(self.study, sort)
+        self._table = board.table
+        return captioned(self.pull(), caption(self.study, board) if board.rows else "")
 
     @checked
     def format_leaderboard(

@@ -10,13 +10,11 @@ from automl.errors import RunError
 from automl.experiment.base import Base
 from automl.experiment.signatures import checked, takes
 from automl.settings import Auto
-from automl.settings.options import POSITIVE, as_list, one_of, whole
+from automl.settings.options import MINUTES, as_list, one_of, whole
 
 if TYPE_CHECKING:
     from automl.modeling.model import Model
     from automl.selection.evaluation import Entry
-
-_DEFAULT_TRIALS = 20
 
 
 class Improving(Base):
@@ -37,24 +35,29 @@ class Improving(Base):
     ) -> Any:
         """Search a model's parameters. The scores shown are those of the model returned.
 
-        It tries `n_iter` settings: 20, or with `budget_time` (minutes) as many as fit.
-        `choose_better` keeps the model given unless one beats it. `return_tuner` returns
-        (model, Optuna study).
+        It tries `n_iter` settings for the metric `optimize`: 20 to 40, by the model,
+        or with `budget_time` (minutes) as many as fit. `custom_grid`, such as
+        `{"max_depth": [2, 4, 8]}`, replaces the model's own search space. `choose_better` keeps
+        the model given unless one beats it. `return_tuner` returns (model, Optuna study). `fold`
+        gives other folds than the model was scored on.
         """
         from automl.evaluation.session import Limits
+        from automl.reporting.fold_tables import change_note
+        from automl.reporting.progress import Extent
         from automl.selection.final import fit_model
-        from automl.selection.tuning import search_space, tune
+        from automl.selection.tuning import search_space, tune, usual_trials
 
         if n_iter is not None:
             whole(1).check("n_iter", n_iter)
         if budget_time is not None:
-            POSITIVE.check("budget_time", budget_time)
-        trials = n_iter or (_DEFAULT_TRIALS if budget_time is None else math.inf)
+            MINUTES.check("budget_time", budget_time)
         study, metric = self.study, self.study.metrics[optimize]
         entry = study.entry(estimator)
         study.require_measurable(entry, metric)
         entry, space = search_space(study, entry, custom_grid)
-        with self._session(verbose, Limits.of(budget_time)) as session:
+        trials = n_iter or (usual_trials(study, entry) if budget_time is None else math.inf)
+        extent = Extent(in_rounds=True, minutes=budget_time)
+        with self._session(verbose, Limits.of(budget_time), extent) as session:
             base = study.history.add(
                 study.evaluate(entry, self._folds(fold, estimator, verbose), session)
             )
@@ -65,7 +68,11 @@ class Improving(Base):
             best = max(contenders, key=lambda each: study.scorer.merit(each, metric))
             model = fit_model(study, study.history.add(best), session)
         self._report(best, verbose, round, optimize)
-        self._console(verbose).notes(found.notes(base, best))
+        notes = found.notes(best, metric)
+        notes += [] if best is base else [change_note(study, [base], best, metric)]
+        if (sort := study.sort.name) != metric.name and study.history.request is not None:
+            notes.append(f"The leaderboard ranks by {sort}; optimize={sort!r} tunes for that.")
+        self._console(verbose).notes(notes)
         return (model, found.tuner) if return_tuner else model
 
     @checked
@@ -150,25 +157,25 @@ class Improving(Base):
     @takes(Auto)
     def auto_model(self, request: Auto) -> Model:
         """Race, tune, blend, then calibrate or choose a threshold, within the time given."""
-        from automl.reporting.board import caption
-        from automl.reporting.summaries import steps_table
+        from automl.reporting.progress import Extent
+        from automl.reporting.summaries import steps_notes, steps_table
         from automl.selection.auto import search
         from automl.selection.leaderboard import current
 
         study, console = self.study, self._console(request.verbose)
+        extent = Extent(in_rounds=True, minutes=request.budget_time)
         try:
-            with console.progress() as bar:
+            with self._resumable(console), console.progress(extent) as bar:
                 model = search(study, request, bar)
         except (KeyboardInterrupt, RunError):
             if (board := current(study)).rows:
                 self._table = board.table
                 console.leaderboard(study, board, request.round)
             raise
+        board = current(study)
+        console.finalists(study, board, request.round)
         self._show(steps_table(study), request.verbose, request.round)
-        if request.verbose:
-            board = current(study)
-            console.notes([caption(study, board)])
-            console.notes(board.require_verdict().lines, result=True)
+        console.notes([*steps_notes(study), *board.require_verdict().lines], result=True)
         return model
 
     def _folds(self, fold: Any, model: Any, verbose: bool) -> Any:
@@ -187,6 +194,7 @@ class Improving(Base):
         verbose: bool,
     ) -> Model:
         """Evaluate an entry made from `parts`, and fit it or, if asked, a part that beats it."""
+        from automl.reporting.fold_tables import change_note, weights_note
         from automl.selection.final import fit_model
 
         study, metric = self.study, self.study.metrics[optimize]
@@ -196,7 +204,10 @@ class Improving(Base):
             rows = [study.history.add(study.evaluate(e, folds, session)) for e in [entry, *rivals]]
             best = max(rows, key=lambda row: study.scorer.merit(row, metric))
             model = fit_model(study, best, session)
+            known = [study.evaluation(study.entry(part), folds, session) for part in parts]
         self._report(best, verbose, digits, optimize)
-        if best is not rows[0]:
-            self._console(verbose).notes([f"{best.name} scored better, and is returned."])
+        notes = [f"{best.name} scored better, and is returned."]
+        if best is rows[0]:
+            notes = [weights_note(study, best), change_note(study, known, best, metric)]
+        self._console(verbose).notes(filter(None, notes))
         return model

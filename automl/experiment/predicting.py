@@ -84,11 +84,8 @@ class Predicting(Base):
         if scores is not None:
             self._show(scores, verbose, round)
         if verbose:
-            seen = (
-                scoring_notes(study, model, predicted)
-                if study and scores is not None and not on_holdout
-                else []
-            )
+            given = scores is not None and not on_holdout
+            seen = scoring_notes(study, model, predicted) if given else []
             self._console(True).notes(predictor.notes() + seen)
         return predicted
 

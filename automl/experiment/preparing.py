@@ -7,11 +7,12 @@ import gc
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self
 
-from automl.errors import unknown
+from automl.errors import InputError, unknown
 from automl.evaluation.pool import POOL
 from automl.experiment.base import Base
 from automl.experiment.signatures import checked, takes
 from automl.settings import Setup
+from automl.settings.pycaret import CONFIG_INSTEAD
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,11 +39,14 @@ class Preparing(Base):
 
         with _without_collection():
             from automl.data.building import build_task
+
+        task = build_task(settings)  # First, so that a slip is refused before the slow imports.
+        with _without_collection():
             from automl.reporting.summaries import setup_notes, setup_table
             from automl.reporting.tables import Sheet
             from automl.selection.study import Study
 
-        self._study = Study(build_task(settings), self._registry)
+        self._study = Study(task, self._registry)
         self._table = setup_table(self._study)
         if settings.verbose:
             self._console(True).table(Sheet(self._table), result=False)
@@ -52,8 +56,10 @@ class Preparing(Base):
     @checked
     def check_data(self) -> pd.DataFrame:
         """Findings about the table, such as a column that gives the target away."""
+        from automl.reporting.frames import Findings
+
         self._table = self.study.task.findings
-        return self.pull()
+        return Findings(self.pull())
 
     @checked
     def get_config(self, variable: str | None = None) -> Any:
@@ -62,6 +68,10 @@ class Preparing(Base):
 
         if variable is None:
             return list(PARTS)
+        if variable in CONFIG_INSTEAD:
+            raise InputError(
+                f"PyCaret's {variable!r} is not offered here. {CONFIG_INSTEAD[variable]}"
+            )
         if variable not in PARTS:
             raise unknown("get_config name", variable, PARTS)
         return PARTS[variable](self.study)

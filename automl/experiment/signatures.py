@@ -1,4 +1,4 @@
-"""Give each public call a real signature, and a helpful error for an option that it lacks."""
+"""Give each public call a real signature, and errors that point at the user's own line."""
 
 import functools
 import inspect
@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from automl.errors import AutoMLError
 from automl.settings.options import refuse_unknown
 from automl.settings.pycaret import CALL_INSTEAD
 
@@ -13,6 +14,21 @@ _P = ParamSpec("_P")
 _Self = TypeVar("_Self")
 _Options = TypeVar("_Options")
 _Result = TypeVar("_Result")
+
+
+def _brief(function: Callable[_P, _Result]) -> Callable[_P, _Result]:
+    """Our own frames would make a slip look like a crash, and bury what was printed above."""
+
+    @functools.wraps(function)
+    def call(*args: _P.args, **kwargs: _P.kwargs) -> _Result:
+        try:
+            return function(*args, **kwargs)
+        except (AutoMLError, KeyboardInterrupt) as error:
+            error.__suppress_context__ = True
+            error.__traceback__ = None
+            raise
+
+    return call
 
 
 def checked(function: Callable[_P, _Result]) -> Callable[_P, _Result]:
@@ -23,12 +39,11 @@ def checked(function: Callable[_P, _Result]) -> Callable[_P, _Result]:
 
     @functools.wraps(function)
     def call(*args: _P.args, **kwargs: _P.kwargs) -> _Result:
-        refuse_unknown(
-            [k for k in kwargs if k in CALL_INSTEAD or not open_ended], known, CALL_INSTEAD
-        )
+        doubtful = [name for name in kwargs if name in CALL_INSTEAD or not open_ended]
+        refuse_unknown(doubtful, known, CALL_INSTEAD)
         return function(*args, **kwargs)
 
-    return call
+    return _brief(call)
 
 
 def takes(
@@ -48,6 +63,6 @@ def takes(
         helps = {field.name: field.metadata["help"] for field in fields(declared)}
         lines = (f"{each.name}: {helps[each.name]}" for each in parameters[1:])
         call.__doc__ = "\n".join([inspect.cleandoc(method.__doc__ or ""), "", *lines])
-        return call
+        return _brief(call)
 
     return decorate

@@ -51,6 +51,12 @@ class Goal:
             if getattr(self, name) is not None:
                 PROBABILITY.check(name, getattr(self, name))
 
+    @property
+    def one_sided(self) -> bool:
+        """Whether the best threshold would simply call every row, or none, positive."""
+        limited = self.min_recall or self.min_precision
+        return self.metric.id in ("recall", "precision", "specificity") and not limited
+
 
 def cost_metric(costs: Mapping[str, float]) -> Metric:
     """The mean cost per row, from the cost of a false positive and of a false negative."""

@@ -60,7 +60,8 @@ BUILT_IN = (
         _make("sklearn.linear_model.LogisticRegression", max_iter=1000),
         "scaled",
         order=1,
-        space={"C": Range(1e-3, 100.0, log=True)},
+        space={"C": Range(1e-3, 100.0, log=True), "class_weight": [None, "balanced"]},
+        trials=30,
     ),
     _with_intelex(
         ModelSpec(
@@ -232,6 +233,7 @@ BUILT_IN = (
             "colsample_bytree": Range(0.4, 1.0),
             "reg_lambda": Range(0.1, 30.0, log=True),
         },
+        trials=40,
         library="xgboost",
     ),
     ModelSpec(
@@ -241,12 +243,17 @@ BUILT_IN = (
         "codes",
         order=2,
         space={
-            **_BOOSTING_SPACE,
-            "num_leaves": Range(4, 64, log=True),
-            "min_child_samples": Range(5, 60, log=True),
+            "n_estimators": Range(30, 300, log=True),
+            "learning_rate": Range(0.02, 0.3, log=True),
+            "num_leaves": Range(2, 48, log=True),
+            "min_child_samples": Range(4, 100, log=True),
             "colsample_bytree": Range(0.4, 1.0),
             "reg_lambda": Range(0.01, 30.0, log=True),
+            "subsample": Range(0.5, 1.0),
+            "subsample_freq": [1],
+            "extra_trees": [False, True],
         },
+        trials=40,
         library="lightgbm",
     ),
     ModelSpec(

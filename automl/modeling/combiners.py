@@ -13,6 +13,7 @@ from automl.modeling.estimators import FittedEstimator, fit_estimator
 
 CALIBRATIONS = ("sigmoid", "isotonic", "temperature")
 _GREEDY_STEPS = 30
+_HEDGE_MEMBERS, _HEDGE_ROWS, _LEAST_WEIGHT = 8, 100, 0.01
 # Forests and neighbours say exactly 0 and 1, whose logits are infinite.
 _SMALLEST_PROBABILITY = 1e-6
 
@@ -87,7 +88,9 @@ FittedCombiner = Blend | Stack | Temperature | Calibration
 
 @dataclass(frozen=True, eq=False)
 class Combiner:
-    """`method` is "blend" (with `weights`, or greedy), "stack" (with `meta`) or a calibration."""
+    """`method` is "blend" (with `weights`, or greedy), "hedged blend", "stack" (with `meta`) or
+    a calibration.
+    """
 
     method: str
     weights: tuple[float, ...] | None = None
@@ -102,6 +105,8 @@ class Combiner:
             given = self.weights
             chosen = greedy_weights(members, y, mass) if given is None else np.array(given, float)
             return Blend(chosen / chosen.sum())
+        if self.method == "hedged blend":
+            return Blend(_hedged_weights(members, y, mass))
         if self.method == "temperature":
             return Temperature(_sharpness(_evidence(members[0], against_rest=False), y, mass))
         evidence = _evidence(members[0], against_rest=True)
@@ -115,12 +120,29 @@ def _side_by_side(members: Sequence[Prediction]) -> Array:
     return np.hstack([_finite(member.scores[:, first:]) for member in members])
 
 
+def _true_class_probabilities(members: Sequence[Prediction], y: Array) -> Array:
+    return np.array([member.scores[np.arange(len(y)), y] + 1e-15 for member in members])
+
+
+def _hedged_weights(members: Sequence[Prediction], y: Array, mass: Array) -> Array:
+    """Greedy weights, drawn towards the best few members as if by a hundred more rows.
+
+    On few rows, one of many members makes no mistake by luck, and greed gives it all the weight.
+    """
+    greedy = greedy_weights(members, y, mass)
+    weights = len(y) * greedy / greedy.sum()
+    best = np.argsort(-np.log(_true_class_probabilities(members, y)) @ mass)[:_HEDGE_MEMBERS]
+    weights[best] += _HEDGE_ROWS / len(best)
+    weights[weights < _LEAST_WEIGHT * weights.sum()] = 0  # Not worth a fit.
+    return np.asarray(weights / weights.sum())
+
+
 def greedy_weights(members: Sequence[Prediction], y: Array, weights: Array | None) -> Array:
     """Add, again and again, the member that lowers the log loss most (Caruana's selection).
 
     Log loss is used whatever the aim: it sees every row, where accuracy would chase a few.
     """
-    own = np.array([member.scores[np.arange(len(y)), y] for member in members]) + 1e-15
+    own = _true_class_probabilities(members, y)
     mass = np.ones(len(y)) if weights is None else weights
     picks, total = np.zeros(len(members)), np.zeros(len(y))
     best, best_gain = picks, -np.inf

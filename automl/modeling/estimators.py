@@ -66,6 +66,8 @@ def full_names(estimator: Any, params: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def with_params(estimator: Any, params: Mapping[str, Any]) -> Any:
+    if isinstance(estimator, LogisticRegression) and params.get("l1_ratio"):
+        params = {"solver": "saga", **params}  # The only solver that takes any ratio.
     return clone(estimator).set_params(**full_names(estimator, params)) if params else estimator
 
 

@@ -16,12 +16,13 @@ from sklearn.utils.validation import check_is_fitted
 from automl.data.reading import read_table
 from automl.data.schema import Schema
 from automl.data.target import Target, read_target
-from automl.errors import InputError
+from automl.errors import InputError, counted
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
 from automl.modeling.encoding import Categories
 from automl.modeling.fitting import Fitted, FittedSingle, Labelled, fit_recipe
 from automl.modeling.recipe import Recipe, Single
+from automl.modeling.summary import parts
 from automl.settings import Preprocessing
 
 _CHUNK_CELLS = 1_000_000
@@ -99,8 +100,40 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def estimator_(self) -> Any:
         if not isinstance(self.fitted_, FittedSingle):
-            raise AttributeError(f"{self.name} has several estimators; see fitted_.members.")
+            raise AttributeError(f"{self.name} has several estimators; print it to see them.")
         return self.fitted_.estimator.estimator
+
+    def __getattr__(self, name: str) -> Any:
+        fitted = vars(self).get("fitted_")
+        learned = name.endswith("_") and name[0] != "_" and not hasattr(type(self), name)
+        if learned and isinstance(fitted, FittedSingle) and name in dir(fitted.estimator.estimator):
+            raise AttributeError(f"{name} is the library's own: use model.estimator_.{name}.")
+        return object.__getattribute__(self, name)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        design, fitted = self.design, vars(self).get("fitted_")
+        columns = counted(len(design.schema.used), "column")
+        facts = [f"{self.name}, for {design.target.name!r} from {columns}"]
+        facts += [] if self.threshold is None else [f"threshold {self.threshold:.4g}"]
+        if fitted is None:
+            facts.append("not fitted")
+        elif self.origin_.split is None and self.origin_.evaluation is not None:
+            facts.append("finalized")
+        inside = (
+            [repr(self.estimator)]
+            if self.estimator is not None
+            else parts(fitted)
+            if fitted
+            else ()
+        )
+        return "\n".join([", ".join(facts), *inside])
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        return {"text/plain": repr(self)}
+
+    @property
+    def _repr_html_(self) -> Any:
+        raise AttributeError("scikit-learn's diagram would show every model as an empty box.")
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "fitted_")

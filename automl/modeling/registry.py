@@ -39,7 +39,8 @@ class Registry:
     def __getitem__(self, id: str) -> ModelSpec:
         spec = self._specs.get(str(id).strip().lower())
         if spec is None:
-            raise unknown("model id", id, self._specs)
+            names = {each.name.removesuffix(" Classifier"): each.id for each in self}
+            raise unknown("model id", id, self._specs, names)
         return spec
 
     def register(
@@ -61,7 +62,9 @@ class Registry:
         if not callable(factory):
             raise InputError("factory must be a class, or a function that returns a classifier.")
         _refuse_non_classifier(factory())
-        self._specs[id] = ModelSpec(id, name, factory, inputs, _LAST, space, "own", turbo=turbo)
+        self._specs[id] = ModelSpec(
+            id, name, factory, inputs, _LAST, space, library="own", turbo=turbo
+        )
 
     def variant(self, id: str, engine: str) -> ModelSpec:
         spec = self[id]
@@ -126,7 +129,15 @@ class Registry:
         )
 
 
+def refuse_several(model: Any) -> None:
+    if isinstance(model, list | tuple):
+        raise InputError(
+            f"Expected one fitted model, and got a list of {len(model)}. Pass one, as in top[0]."
+        )
+
+
 def _refuse_non_classifier(model: Any) -> None:
+    refuse_several(model)
     if isinstance(model, type):
         raise InputError(f"Pass an instance, as in {model.__name__}(), not the class.")
     usable = all(hasattr(type(model), method) for method in ("fit", "predict", "get_params"))

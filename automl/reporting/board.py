@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
-import wcwidth
+import pandas as pd
 
 from automl.reporting.tables import Sheet, terminal
+from automl.reporting.text import short
+from automl.selection.evaluation import Evaluation
 from automl.selection.leaderboard import Leaderboard
 from automl.selection.study import Study
 
@@ -27,18 +29,31 @@ def terminal_board(board: Leaderboard, digits: int, width: int) -> str:
     sheet = board_sheet(board, digits)
     frame = sheet.frame.drop(columns=["Status", "Note"], errors="ignore")
     if not all(row.ok for row in board.rows):
-        states = [row.state for row in board.rows]
-        states = ["tied" if tied else s for tied, s in zip(frame.pop("Tied"), states, strict=True)]
-        frame["Status"] = [_SHORT_STATES.get(state, state) for state in states]
+        pairs = zip(board.rows, frame.pop("Tied"), strict=True)
+        frame["Status"] = [_standing(board, row, tied) for row, tied in pairs]
         frame = frame.rename(columns={"TT (Sec)": "TT"})
     names = frame.pop("Model")
-    room = (
-        width - 1 - wcwidth.wcswidth(terminal(replace(sheet, frame=frame), 10_000).split("\n")[1])
-    )
-    if room >= _LEAST_NAME_WIDTH:
-        cut = [n if wcwidth.width(n) <= room else wcwidth.clip(n, 0, room - 1) + "…" for n in names]
-        frame.insert(0, "Model", cut)
+    room = width - len(terminal(replace(sheet, frame=frame), 10_000).split("\n")[1])
+    if room > _LEAST_NAME_WIDTH:
+        frame.insert(0, "Model", [short(name, room - 1) for name in names])
+    elif room < 0:
+        frame = ranking_first(board, frame)
     return terminal(replace(sheet, frame=frame), width)
+
+
+def _standing(board: Leaderboard, row: Evaluation, tied: bool) -> str:
+    """`Tied` and `Status` in one word."""
+    if not row.ok:
+        return _SHORT_STATES.get(row.state, row.state)
+    return "leads" if row is board.rows[0] else "tied" if tied else "behind"
+
+
+def ranking_first(board: Leaderboard, frame: pd.DataFrame) -> pd.DataFrame:
+    """For a table too wide to see at once: what bears on the ranking comes first."""
+    name = board.sort.name
+    wanted = ["Model", name, "Threshold", f"Holdout {name}", "Tied", "Status"]
+    first = [column for column in wanted if column in frame]
+    return frame[[*first, *frame.columns.drop(first)]]
 
 
 def reasons(board: Leaderboard) -> list[str]:

@@ -3,20 +3,20 @@
 import contextlib
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any, TextIO
 
 import wcwidth
 
 from automl.reporting import board as boards
 from automl.reporting import tables, text
-from automl.reporting.progress import Progress
+from automl.reporting.progress import Extent, Progress
 from automl.reporting.tables import Sheet
 from automl.selection.leaderboard import Leaderboard
 from automl.selection.study import Study
 
-_PIPED_WIDTH = 120
+_PIPED_WIDTH, _NOTEBOOK_WIDTH = 120, 100
 
 
 def in_notebook() -> bool:
@@ -26,11 +26,15 @@ def in_notebook() -> bool:
 
 @dataclass(frozen=True)
 class Console:
-    """With a `format`, as on the command line, only results go to standard output."""
+    """With a `format`, as on the command line, only results go to standard output.
+
+    `wording` respells the advice in notes.
+    """
 
     verbose: bool = True
     html: bool = True
     format: str | None = None
+    wording: Callable[[str], str] = str
 
     @property
     def width(self) -> int:
@@ -47,11 +51,14 @@ class Console:
     def notes(self, lines: Iterable[str], *, result: bool = False) -> None:
         """`result` lines join a table for people on standard output."""
         stream = sys.stdout if result and self.format == "table" else self._aside
-        # A notebook wraps lines to its own width.
-        width = sys.maxsize if self.rich else self.width
+        # Left to itself, a notebook would break lines in the middle of a number.
+        width = _NOTEBOOK_WIDTH if self.rich else self.width
         for line in lines:
             wrapped = wcwidth.wrap(
-                text.plain(line), width, subsequent_indent="  ", break_on_hyphens=False
+                text.plain(self.wording(line)),
+                width,
+                subsequent_indent="  ",
+                break_on_hyphens=False,
             )
             self._write("\n".join(wrapped), stream)
 
@@ -81,12 +88,21 @@ class Console:
         self.notes(board.verdict.lines if board.verdict else (), result=True)
         self.notes(board.notes)
 
+    def finalists(self, study: Study, board: Leaderboard, digits: int) -> None:
+        """The rows that finished, for people. A format for programs holds one table alone."""
+        if self.format not in tables.FORMATS:
+            rows = [row for row in board.rows if row.ok]
+            table = board.table.head(len(rows))
+            self.leaderboard(study, replace(board, rows=rows, table=table, verdict=None), digits)
+
     @contextlib.contextmanager
-    def progress(self, hint: str | None = None) -> Iterator[Progress]:
+    def progress(self, extent: Extent | None = None, hint: str | None = None) -> Iterator[Progress]:
         """`hint` is shown once if the work turns out to be long."""
         stream = sys.stdout if in_notebook() else sys.stderr
         live = self.verbose and (in_notebook() or stream.isatty())
-        watcher = Progress(stream if live else None, lambda: self.notes(filter(None, [hint])))
+        watcher = Progress(
+            stream if live else None, lambda: self.notes(filter(None, [hint])), extent
+        )
         with contextlib.closing(watcher):
             yield watcher
 

@@ -1,11 +1,16 @@
 """One model's scores as tables: fold by fold, and before and after a threshold."""
 
+import math
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
-from automl.metrics.outcome import usual_threshold
+from automl.errors import listed
+from automl.metrics.outcome import Prediction, usual_threshold
 from automl.metrics.registry import Metric
+from automl.modeling.combiners import Blend
+from automl.modeling.recipe import Combined
 from automl.selection.evaluation import Evaluation
 from automl.selection.study import Study
 
@@ -24,8 +29,40 @@ def fold_notes(study: Study, evaluation: Evaluation, metrics: Sequence[Metric]) 
     reasons = filter(None, (study.scorer.reason(evaluation, metric) for metric in metrics))
     cut = [] if evaluation.threshold is None else [f"Threshold: {evaluation.threshold:.4g}"]
     return [f"{line}." for line in (*cut, *reasons)] + [
-        f"Warning: {w}" for w in evaluation.warnings
+        f"Warning: {w}" for w in (*_never_called(study, evaluation), *evaluation.warnings)
     ]
+
+
+def _never_called(study: Study, evaluation: Evaluation) -> list[str]:
+    target, called = study.task.target, Prediction.join(evaluation.predictions).labels
+    missed = [target.classes[k] for k in np.setdiff1d(study.task.y[evaluation.rows], called)]
+    if not missed or evaluation.recipe.id == "dummy":
+        return []
+    way = "setup(fix_imbalance=True)" if target.positive is None else "optimize_threshold"
+    return [f"it never predicts {listed(missed, 5)}. {way} can change that."]
+
+
+def change_note(
+    study: Study, parts: Sequence[Evaluation], result: Evaluation, metric: Metric
+) -> str:
+    """The score of a model beside the best of those that it was made from."""
+    best = max(parts, key=lambda part: study.scorer.merit(part, metric))
+    before, after = (study.scorer.mean(each, metric) for each in (best, result))
+    if math.isnan(after):
+        return ""
+    against = "" if math.isnan(before) else f", against {before:.4f} for {best.name}"
+    return f"{metric.name} is {after:.4f}{against}."
+
+
+def weights_note(study: Study, evaluation: Evaluation) -> str:
+    """Each member's weight, if it is a blend."""
+    recipe = evaluation.recipe
+    if not isinstance(recipe, Combined) or recipe.combiner.method != "blend":
+        return ""
+    blend = study.combiner(recipe, evaluation.folds)
+    assert isinstance(blend, Blend)
+    pairs = zip(recipe.members, blend.weights, strict=True)
+    return f"Weights: {', '.join(f'{member.id} {weight:.2f}' for member, weight in pairs)}."
 
 
 def train_and_fold_table(study: Study, trained: Evaluation, evaluation: Evaluation) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from typing import Any, TextIO
 import numpy as np
 import pandas as pd
 
+from automl.data.cells import fold
 from automl.data.reading import read_chunks, read_table
 from automl.data.table import clean_name
 from automl.data.task import Task
@@ -65,6 +66,7 @@ class Predictor:
         self._model, self._threshold = model, threshold
         self._raw_score, self._digits = raw_score, digits
         self._names = [column.name for column in model.design.schema.used]
+        self._inputs = {column.name for column in model.design.schema.columns}
         self._unseen: Counter[str] = Counter()
         self._notes: list[str] = []
         self._scored: list[tuple[Array, Prediction]] = []
@@ -95,7 +97,9 @@ class Predictor:
         features = model.design.schema.convert(frame)
         prediction = model.prediction(features).at(self._threshold, target.positive)
         self._unseen.update(model.unseen(features))
-        truth = [label for label in frame.columns if clean_name(label) == target.name]
+        spare = [label for label in frame.columns if clean_name(label) not in self._inputs]
+        exact = [label for label in spare if clean_name(label) == target.name]
+        truth = exact or [label for label in spare if fold(label) == fold(target.name)]
         if truth and self._scorable:
             self._remember(frame[truth[0]], prediction)
         return beside(frame, prediction, target.labels, self._raw_score, self._digits)

@@ -1,29 +1,57 @@
-"""A progress bar over fits, which appears only once the work has lasted a moment."""
+"""A progress line, which appears only once the work has lasted a moment."""
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TextIO
 
 from automl.reporting import text
 
 _SHOW_AFTER_SECONDS = 1.0
 _LONG_SECONDS = 6.0
-_LAYOUT = "{percentage:3.0f}%|{bar:20}| {n}/{total} fits [{elapsed}] {desc}"
+_BAR = "{percentage:3.0f}%|{bar:16}| "
+_LONGEST_NAME = 36
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What a share of the work is a share of: the fits, a budget in minutes, or nothing known.
+
+    A race or a search plans its fits round by round, so a share of them would run backwards.
+    """
+
+    in_rounds: bool = False
+    minutes: float | None = None
+
+    @property
+    def layout(self) -> str:
+        if not self.in_rounds:
+            return _BAR + "{n}/{total} fits [{elapsed}] {desc}"
+        if self.minutes is None:
+            return "{n} fits [{elapsed}] {desc}"
+        return _BAR + f"{{elapsed}} of {self.minutes:g} min, {{desc}}"
 
 
 class Progress:
-    """Without a stream there is no bar. `when_long` is called once if much is still to do."""
+    """Without a stream there is no line. `when_long` is called once if much is still to do."""
 
-    def __init__(self, stream: TextIO | None, when_long: Callable[[], None]) -> None:
-        self._stream = stream
-        self._when_long: Callable[[], None] | None = when_long
+    def __init__(
+        self,
+        stream: TextIO | None = None,
+        when_long: Callable[[], None] | None = None,
+        extent: Extent | None = None,
+    ) -> None:
+        self._stream, self._when_long, self._extent = stream, when_long, extent or Extent()
         self._started = time.monotonic()
         self._bar: Any = None
         self._total = self._done = 0
-        self._name = ""
+        self._step = self._name = ""
 
     def expect(self, fits: int) -> None:
         self._total += fits
+
+    def begin(self, step: str) -> None:
+        self._step = f"{step}: "
 
     def advance(self, name: str) -> None:
         self._done += 1
@@ -37,16 +65,19 @@ class Progress:
             self._when_long = None
         if self._stream is None or elapsed < _SHOW_AFTER_SECONDS:
             return
+        done, total = self._done, self._total
+        if self._extent.in_rounds and self._extent.minutes is not None:
+            done, total = min(round(elapsed / self._extent.minutes / 0.6), 100), 100
+        name = text.short(self._step + self._name, _LONGEST_NAME)
         if self._bar is None:
             from tqdm import tqdm
 
-            self._bar = tqdm(
-                total=self._total, file=self._stream, leave=False, bar_format=_LAYOUT, miniters=0
-            )
+            look = {"leave": False, "bar_format": self._extent.layout, "miniters": 0}
+            self._bar = tqdm(desc=name, total=total, initial=done, file=self._stream, **look)  # type: ignore[call-overload]
             self._bar.start_t -= elapsed
-        self._bar.total = self._total
-        self._bar.set_description_str(text.plain(self._name), refresh=False)
-        self._bar.update(self._done - self._bar.n)
+        self._bar.total = total
+        self._bar.set_description_str(name, refresh=False)
+        self._bar.update(done - self._bar.n)
 
     def close(self) -> None:
         if self._bar is not None:

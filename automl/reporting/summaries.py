@@ -18,14 +18,13 @@ _READS = {"label": "labels", "decision": "scores", "probability": "probabilities
 def setup_table(study: Study) -> pd.DataFrame:
     task, settings = study.task, study.task.settings
     target = task.target
-    shares = np.bincount(task.y[task.split.train], minlength=len(target.classes)) / study.size.rows
+    sizes = np.bincount(task.y[task.split.train], minlength=len(target.classes))
+    shares = sizes / study.size.rows
     classes = [
         f"{label} ({share:.1%})" for label, share in zip(target.classes, shares, strict=True)
     ]
     if len(classes) > _MOST_CLASSES_SHOWN:
-        classes = [
-            f"{len(classes)}, holding from {shares.min():.1%} to {shares.max():.1%} of the rows"
-        ]
+        classes = [f"{len(classes)}, holding {sizes.min():,} to {sizes.max():,} training rows each"]
     kinds = Counter(column.kind for column in task.schema.columns)
     rows: dict[str, object] = {
         "Data": task.table.how
@@ -74,6 +73,13 @@ def _preprocessing(options: Preprocessing) -> str:
     steps += [name for name in switches if getattr(options, name)]
     steps += ["custom_pipeline"] if options.custom_pipeline is not None else []
     return f"{', '.join(steps)} (fitted inside each fold)" if steps else "none"
+
+
+def columns_table(study: Study) -> pd.DataFrame:
+    """What was decided for each column, and the gaps in those that are used."""
+    table, gaps = study.task.schema.summary(), study.task.features.isna().sum()
+    table.insert(2, "gaps", [f"{gaps[n]:,}" if gaps.get(n) else "" for n in table["column"]])
+    return table
 
 
 def column_notes(study: Study) -> list[str]:
@@ -133,3 +139,13 @@ def steps_table(study: Study) -> pd.DataFrame:
         "seconds": "Seconds",
     }
     return pd.DataFrame(study.history.steps).rename(columns=names).set_index("Step")
+
+
+def steps_notes(study: Study) -> list[str]:
+    notes = ["Each row is the model held after that step. With a gain of 0, nothing was changed."]
+    if any((step["gain"] or 0) < 0 for step in study.history.steps):
+        notes.append(
+            "The blend is kept although one model scored better: on so few rows, a lead is too "
+            "often luck, and a blend's probabilities are safer."
+        )
+    return notes

@@ -15,6 +15,7 @@ from tabulate import simple_separated_format, tabulate
 from automl.reporting import text
 
 _LEAST_TEXT_WIDTH = 24
+_TIMES = ("TT", "TT (Sec)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ class Sheet:
         if isinstance(value, bool):
             return "yes" if value else "no"
         if isinstance(value, float):
-            return f"{value:z.{3 if column in ('TT', 'TT (Sec)') else self.digits}f}"
+            return f"{value:z.{3 if column in _TIMES else self.digits}f}"
         return escape(value)
 
 
@@ -64,9 +65,10 @@ def terminal(sheet: Sheet, width: int) -> str:
     """Fit the window: wrap the last column if it is prose, else continue in blocks below."""
     rows, sides = sheet.cells(text.plain, "*{}"), sheet.alignments()
     for column, side in enumerate(sides):
-        for row in rows[1:] if side == "right" else ():
+        is_score = side == "right" and rows[0][column] not in _TIMES
+        for row in rows[1:] if is_score and sheet.best else ():
             # The mark or the minus sign takes the second space between columns.
-            row[column] = row[column].rjust(sheet.digits + 3) if sheet.best else row[column]
+            row[column] = row[column].rjust(sheet.digits + 3)
     gap = " " if sheet.best else "  "
     widths = [max(map(wcwidth.wcswidth, column)) for column in zip(*rows, strict=True)]
     room = width - sum(widths[:-1]) - len(gap) * (len(widths) - 1)
@@ -106,12 +108,13 @@ def _tabulated(sheet: Sheet, style: str, escape: Callable[[object], str], mark: 
     return tabulate(rows, header, style, colalign=sides, disable_numparse=True)
 
 
-def as_html(sheet: Sheet) -> str:
+def as_html(sheet: Sheet, caption: str = "") -> str:
     mark = '<b style="background:#ffe98a;color:#000;padding:1px 3px;border-radius:3px">{}</b>'
     table = _tabulated(sheet, "unsafehtml", lambda value: html.escape(text.plain(value)), mark)
     table = re.sub("<(t[dh])>", r'<\1 style="text-align: left;">', table)
     # The classes keep a notebook from typesetting text between dollar signs.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{table}</div>'
+    above = caption and f"<p>{html.escape(text.plain(caption))}</p>"
+    return f'<div class="tex2jax_ignore mathjax_ignore">{above}{table}</div>'
 
 
 def as_markdown(sheet: Sheet) -> str:
@@ -124,9 +127,8 @@ def as_latex(sheet: Sheet) -> str:
 
 def as_csv(sheet: Sheet) -> str:
     """Unrounded, with a missing score as an empty cell."""
-    return str(text.spreadsheet_safe(sheet.flat).to_csv(index=False, lineterminator="\n")).rstrip(
-        "\n"
-    )
+    content: str = text.spreadsheet_safe(sheet.flat).to_csv(index=False, lineterminator="\n")
+    return content.rstrip("\n")
 
 
 def as_json(sheet: Sheet) -> str:

@@ -3,7 +3,9 @@
 import re
 
 import pandas as pd
+import wcwidth
 
+LONGEST_NAME = 30
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 # An underscore between letters or digits is never emphasis.
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.")
@@ -28,6 +30,16 @@ _HARMLESS = r"\s*[+\-][$€£¥]?[0-9.,' ]*([eE][+\-]?[0-9]+)?%?\s*"
 def plain(value: object) -> str:
     """One line, with nothing that a terminal would obey."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(value))
+
+
+def short(name: object, most: int = LONGEST_NAME) -> str:
+    """A name on one line. A long one loses its middle, as names often differ at the end."""
+    line = plain(name)
+    width = wcwidth.width(line)
+    if width <= most:
+        return line
+    head, tail = wcwidth.clip(line, 0, most // 2), wcwidth.clip(line, width - most // 2 + 1, width)
+    return f"{head.rstrip()}…{tail.lstrip()}"
 
 
 def markdown(value: object) -> str:

@@ -26,13 +26,12 @@ from automl.settings import Auto
 _TUNED_FAMILIES, _MOST_MEMBERS, _MOST_TRIALS = 3, 15, 100
 # Past this many cells per second of one worker's budget, trying more models beats more folds.
 _CELLS_PER_SECOND, _FEWER_FOLDS = 4_000, 5
-# A threshold would simply call every row, or none, positive.
-_ONE_SIDED = ("recall", "precision", "specificity")
+_FEW_ROWS = 1_000
 
 
 def search(study: Study, request: Auto, watcher: Watcher) -> Model:
     with study.runner.session(Limits(), watcher) as session:
-        work = _Search(study, request, session)
+        work = _Search(study, request, session, watcher)
         try:
             best = study.history.chosen = work.run()
         finally:
@@ -51,7 +50,10 @@ def _affordable_folds(study: Study, request: Auto) -> tuple[Fold, ...]:
 
 
 class _Search:
-    def __init__(self, study: Study, request: Auto, session: Session) -> None:
+    best: Evaluation
+
+    def __init__(self, study: Study, request: Auto, session: Session, watcher: Watcher) -> None:
+        self.watcher = watcher
         self.study, self.session, self.folds = study, session, _affordable_folds(study, request)
         self.metric = study.metrics[request.optimize]
         self.started = time.monotonic()
@@ -61,7 +63,7 @@ class _Search:
         budget = 60 * request.budget_time
         self.seconds = (0.97 * budget - min(RESTART_SECONDS, budget / 5)) / (1 + refit_share)
         # Searching a threshold for the user's own function is too slow to fit in a budget.
-        takes_threshold = self.metric.of_counts is not None and self.metric.id not in _ONE_SIDED
+        takes_threshold = self.metric.of_counts is not None and not Goal(self.metric).one_sided
         self.goal = (
             Goal(self.metric)
             if takes_threshold and study.task.target.positive is not None
@@ -76,27 +78,19 @@ class _Search:
         history.searched, history.chosen = True, None
 
     def run(self) -> Evaluation:
-        self._race()
-        if not self.finished:
-            raise RunError(
-                "No model finished its folds within the budget. Raise budget_time, or use fewer "
-                "folds in setup."
-            )
-        self._record("race")
+        self._step("race", self._race)
         self._step("tune", self._tune)
         self._step("blend", self._blend)
         if self.metric.reads == "probability":
             self._step("calibrate", self._calibrate)
         elif self.goal is not None:
             self._step("threshold", self._choose_threshold)
-        return self.finished[0]
+        return self.best
 
-    def _step(self, name: str, work: Callable[[], None]) -> None:
+    def _step(self, step: str, work: Callable[[], None]) -> None:
+        self.watcher.begin(step)
         work()
-        self._record(name)
-
-    def _record(self, step: str) -> None:
-        best, steps = self.finished[0], self.study.history.steps
+        best, steps = self.best, self.study.history.steps
         score = self.study.scorer.mean(best, self.metric)
         gain = self.metric.sign * (score - steps[-1]["score"]) + 0.0 if steps else math.nan
         seconds = time.monotonic() - self.started - sum(each["seconds"] for each in steps)
@@ -107,15 +101,17 @@ class _Search:
     def _until(self, share: float) -> None:
         self.session.extend(self.started + share * self.seconds)
 
-    def _keep(self, row: Evaluation) -> None:
+    def _keep(self, row: Evaluation) -> Evaluation:
         row = self.study.history.add(row)
         self.rows = list(dict.fromkeys([*self.rows, row]))
         self.finished = [each for each in ranked(self.study, self.rows, self.metric) if each.ok]
+        return row
 
-    def _derive(self, entry: Entry) -> None:
-        self._keep(
-            self.study.evaluation(replace(entry, threshold=self.rule), self.folds, self.session)
-        )
+    def _challenge(self, row: Evaluation) -> None:
+        self.best = ranked(self.study, [self.best, self._keep(row)], self.metric)[0]
+
+    def _derived(self, entry: Entry) -> Evaluation:
+        return self.study.evaluation(replace(entry, threshold=self.rule), self.folds, self.session)
 
     def _race(self) -> None:
         study = self.study
@@ -140,6 +136,12 @@ class _Search:
             for entry in entries:
                 row = study.evaluation(entry, self.folds, self.session)
                 self._keep(row if row.ok else race.out.get(entry, row))
+        if not self.finished:
+            raise RunError(
+                "No model finished its folds within the budget. Raise budget_time, or use fewer "
+                "folds in setup."
+            )
+        self.best = self.finished[0]
 
     def _by_use_in_a_blend(self, entries: Sequence[Entry]) -> list[Entry]:
         """The models that a blend of the first fold leans on, by their weight per second."""
@@ -182,16 +184,24 @@ class _Search:
                 self.study, self.session, row, self.metric, space, _MOST_TRIALS, must_beat_base=True
             )
             if found.best is not None:
-                self._keep(found.best)
+                self._challenge(found.best)
 
     def _blend(self) -> None:
         members = [row.entry for row in self.finished if row.recipe.id != "dummy"]
-        if len(members) > 1:
-            self._derive(ensembles.blend(members))
+        if len(members) < 2:
+            return
+        blend = self._keep(self._derived(ensembles.blend(members, method="hedged blend")))
+        self._challenge(blend)
+        # The best single model's score is the luckiest of hundreds, and the blend's is
+        # cross-fitted. On few rows, probabilities that trust such luck are far too sure.
+        few_rows = len(blend.rows) < _FEW_ROWS
+        if few_rows and self.metric.reads == "probability" and blend in self.finished:
+            self.best = blend
 
     def _calibrate(self) -> None:
-        self._derive(ensembles.calibrate(self.finished[0].entry, "temperature"))
+        self._challenge(self._derived(ensembles.calibrate(self.best.entry, "temperature")))
 
     def _choose_threshold(self) -> None:
-        entry = replace(self.finished[0].entry, threshold=self.goal)
-        self._keep(self.study.evaluation(entry, self.folds, self.session))
+        entry = replace(self.best.entry, threshold=self.goal)
+        row = self.study.evaluation(entry, self.folds, self.session)
+        self._challenge(replace(row, id=f"{row.id}_threshold"))

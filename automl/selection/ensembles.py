@@ -29,7 +29,9 @@ def _named(what: str, members: Sequence[Recipe]) -> str:
     return f"{what} of {ids if len(members) <= 4 else f'{len(members)} models'}"
 
 
-def blend(entries: Sequence[Entry], weights: Sequence[float] | None = None) -> Entry:
+def blend(
+    entries: Sequence[Entry], weights: Sequence[float] | None = None, method: str = "blend"
+) -> Entry:
     members = _members(entries, "blend")
     given = None if weights is None else tuple(as_list(weights))
     if given is not None and not (
@@ -40,7 +42,7 @@ def blend(entries: Sequence[Entry], weights: Sequence[float] | None = None) -> E
             f"got {weights!r}. Leave it out to have them chosen."
         )
     blended = tuple(map(with_probabilities, members))
-    return Entry(Combined("blend", _named("Blend", members), blended, Combiner("blend", given)))
+    return Entry(Combined("blend", _named("Blend", members), blended, Combiner(method, given)))
 
 
 def stack(study: Study, entries: Sequence[Entry], meta_model: Any) -> Entry:

@@ -19,11 +19,22 @@ def holdout_rows(study: Study, model: Model, otherwise: str) -> pd.DataFrame:
     return study.task.input_rows(study.task.split.valid)
 
 
-def scoring_notes(study: Study, model: Model, rows: pd.DataFrame) -> list[str]:
+def unchecked_note(model: Model) -> str:
+    """For scores on rows that cannot be compared with the training rows, as a model keeps none."""
+    first = [
+        f" On rows that it had not seen, it had {n} {score:.4f}."
+        for n, score in model.origin_.scores.items()
+    ]
+    return (
+        f"If the model learned from any of these rows, the scores flatter it.{''.join(first[:1])}"
+    )
+
+
+def scoring_notes(study: Study | None, model: Model, rows: pd.DataFrame) -> list[str]:
     """How scores on rows that the user passed differ in kind from those on the holdout."""
+    if study is None or model.design.schema != study.task.schema:
+        return [unchecked_note(model)]
     task = study.task
-    if model.design.schema != task.schema:
-        return []
     unweighted = [] if task.weights is None else ["These scores are not weighted by sample_weight."]
     final = model.origin_.split is None
     tables = model.features(rows), task.features if final else task.features.take(task.split.train)

@@ -12,6 +12,7 @@ from automl.metrics.registry import Metric
 from automl.selection.evaluation import Evaluation, folds_key
 from automl.selection.study import Study
 from automl.selection.verdict import Verdict, judge
+from automl.settings import Auto
 from automl.settings.options import as_list
 
 
@@ -67,7 +68,10 @@ def leaderboard(
     same_folds = [
         row for row in rows if row.ok and folds_key(row.folds) == folds_key(rows[0].folds)
     ]
-    verdict = judge(study.task, study.scorer, same_folds, sort, partial) if same_folds else None
+    searched = isinstance(study.history.request, Auto)
+    verdict = (
+        judge(study.task, study.scorer, same_folds, sort, partial, searched) if same_folds else None
+    )
     index = pd.Index([row.id for row in rows])
 
     def means(evaluations: Sequence[Evaluation], prefix: str = "") -> pd.DataFrame:

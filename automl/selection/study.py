@@ -129,8 +129,9 @@ class Study:
         target = self.task.target
         if target.positive is None:
             raise InputError(
-                f"{what} needs two classes, and {target.name!r} has {len(target.classes)}. "
-                "To favour rare classes, use setup(fix_imbalance=True)."
+                f"{what} needs two classes, and {target.name!r} has {len(target.classes)}: a row "
+                "gets the class with the highest score, so there is no threshold. To favour rare "
+                "classes, use setup(fix_imbalance=True)."
             )
 
     def obstacle(self, entry: Entry) -> Failure | None:

@@ -3,25 +3,28 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
-
-import optuna
-from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
-from optuna.study import StudyDirection
-from optuna.trial import TrialState
 
 from automl.errors import InputError, counted
 from automl.evaluation.session import Session
 from automl.metrics.registry import Metric
 from automl.modeling.estimators import full_names
 from automl.modeling.recipe import Single
-from automl.modeling.spec import Range
+from automl.modeling.spec import ModelSpec, Range
 from automl.selection.evaluation import Entry, Evaluation
 from automl.selection.racing import Race
 from automl.selection.study import Study
 from automl.settings.options import MAPPING, as_list
+
+# In a notebook without widgets, Optuna's import warns about a progress bar that we never show.
+with warnings.catch_warnings(action="ignore"):
+    import optuna
+    from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
+    from optuna.study import StudyDirection
+    from optuna.trial import TrialState
 
 # Fixed, not the worker count, so that a seed gives the same trials on any machine.
 _BATCH = 5
@@ -31,24 +34,31 @@ _SET_BY_EARLY_STOPPING = ("n_estimators", "learning_rate")
 
 @dataclass(frozen=True, eq=False)
 class Tuned:
-    """`best` is None if no setting finished. `failures` says why settings failed."""
+    """`best` is None if no setting finished, else it has `settings`. `failures` gives reasons."""
 
     best: Evaluation | None
     tuner: optuna.Study
     failures: list[str]
+    settings: dict[str, Any]
 
-    def notes(self, base: Evaluation, returned: Evaluation) -> list[str]:
-        notes = [
-            f"{counted(len(self.failures), 'setting')} failed. The first: {why}"
-            for why in self.failures[:1]
-        ]
-        tried = f"Tried {counted(len(self.tuner.trials), 'setting')}."
-        if returned is base:
+    def notes(self, returned: Evaluation, metric: Metric) -> list[str]:
+        failed = counted(len(self.failures), "setting")
+        notes = [f"{failed} failed. The first: {why}" for why in self.failures[:1]]
+        tried = f"Tried {counted(len(self.tuner.trials), 'setting')} for {metric.name}."
+        if returned is not self.best:
             return [
                 *notes,
                 f"{tried} None beat the model given, which is returned with its scores.",
             ]
-        return [*notes, f"{tried} The best is picked on these same folds, so its scores run high."]
+        shown = ", ".join(
+            f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value!r}"
+            for name, value in self.settings.items()
+        )
+        return [
+            *notes,
+            f"{tried} The best has {shown}.",
+            "It was picked on these same folds, so its scores run high.",
+        ]
 
 
 def search_space(
@@ -72,6 +82,11 @@ def search_space(
     recipe = study.registry.for_parameters(recipe, space, study.size, study.options.session_id)
     full_names(recipe.estimator, space)
     return replace(entry, recipe=recipe), space
+
+
+def usual_trials(study: Study, entry: Entry) -> int:
+    spec = study.registry.spec_of(entry.recipe.singles[0])
+    return spec.trials if spec else ModelSpec.trials
 
 
 def _dimension(values: Any) -> BaseDistribution | list[Any]:
@@ -101,10 +116,10 @@ def tune(
     recipe, scorer = base.recipe, study.scorer
     assert isinstance(recipe, Single)
     renamed = replace(recipe, id=f"{recipe.id}_tuned", name=f"{recipe.name} (tuned)")
-    finished: list[Evaluation] = []
+    finished: dict[Evaluation, dict[str, Any]] = {}
     failures: list[str] = []
 
-    def best_of(rows: list[Evaluation]) -> Evaluation | None:
+    def best_of(rows: Iterable[Evaluation]) -> Evaluation | None:
         return max(rows, key=lambda row: scorer.merit(row, metric), default=None)
 
     with _quiet_optuna():
@@ -128,12 +143,13 @@ def tune(
                         failures.append(f"{params}: {scorer.reason(row, metric) or row.status}")
                 elif row.ok:
                     tuner.tell(trial, score)
-                    finished.append(row)
+                    finished[row] = params
                 else:
                     trial.report(score, len(row.folds))
                     tuner.tell(trial, state=TrialState.PRUNED)
     study.history.searched = True
-    return Tuned(best_of(finished), tuner, failures)
+    best = best_of(finished)
+    return Tuned(best, tuner, failures, finished[best] if best else {})
 
 
 def _ask(

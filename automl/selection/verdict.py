@@ -19,7 +19,7 @@ from automl.selection.uncertainty import ALPHA, expected_score, is_better
 _IMBALANCED_SHARE = 0.75
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Verdict:
     """Models are named by their leaderboard ids.
 
@@ -39,14 +39,19 @@ class Verdict:
     partial: bool
     lines: tuple[str, ...]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return "\n".join(self.lines)
 
 
 def judge(
-    task: Task, scorer: Scorer, finished: Sequence[Evaluation], metric: Metric, partial: bool
+    task: Task,
+    scorer: Scorer,
+    finished: Sequence[Evaluation],
+    metric: Metric,
+    partial: bool,
+    searched: bool = False,
 ) -> Verdict:
-    """`finished` holds the models that ran every fold, best first."""
+    """`finished` holds the models that ran every fold, best first; `searched`, by `auto_model`."""
     leader = finished[0]
     # Bonferroni: the truly best model may lose by chance to any of the others.
     risk = ALPHA / max(len(finished) - 1, 1)
@@ -64,7 +69,11 @@ def judge(
     elif len(finished) > 1:
         lines.append("It is clearly ahead of every other model that finished.")
     if not beats_dummy:
-        lines.append(_dummy_line(task, metric, dummy_score))
+        lines.append(
+            f"Nothing clearly beats the dummy, which ignores the columns and has {metric.name} "
+            f"{dummy_score:.4f}."
+        )
+    lines += filter(None, [_metric_advice(task, metric, leader, searched)])
     return Verdict(
         winner=leader.id,
         metric=metric.name,
@@ -108,7 +117,9 @@ def _winner_line(
     candidates: int,
     partial: bool,
 ) -> str:
-    line = f"{leader.name} {'leads with' if candidates > 1 else 'has'} {metric.name} {score:.4f}."
+    name = leader.name if leader.id == leader.name else f"{leader.name} ({leader.id})"
+    name = name.replace(") (", ", ")
+    line = f"{name} {'leads with' if candidates > 1 else 'has'} {metric.name} {score:.4f}."
     if math.isnan(expected):
         return line
     line += (
@@ -123,16 +134,19 @@ def _winner_line(
     )
 
 
-def _dummy_line(task: Task, metric: Metric, dummy_score: float) -> str:
-    line = (
-        f"Nothing clearly beats the dummy, which ignores the columns and has {metric.name} "
-        f"{dummy_score:.4f}."
-    )
+def _metric_advice(task: Task, metric: Metric, leader: Evaluation, searched: bool) -> str | None:
+    """Where the metric rewards something that the user is unlikely to want."""
+    rule = leader.entry.threshold
+    if isinstance(rule, Goal) and rule.one_sided:
+        return (
+            f"A threshold chosen for {rule.metric.name} alone calls nearly every row the same. "
+            "Choose it for 'F1' or 'Macro F1', which weigh both kinds of mistake."
+        )
     share = np.bincount(task.y[task.split.train]).max() / len(task.split.train)
     if share < _IMBALANCED_SHARE or metric.id != "acc":
-        return line
+        return None
     threshold = "" if task.target.positive is None else " with tune_threshold=True"
+    how = "optimize='Macro F1'" if searched else f"sort='Macro F1'{threshold}, or 'PR AUC'"
     return (
-        f"{line} One class holds {share:.0%} of the rows, so rank by sort='Macro F1'{threshold}, "
-        "or by 'PR AUC'."
+        f"One class holds {share:.0%} of the rows, so Accuracy says little of the rest. Try {how}."
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -78,6 +78,7 @@ POSITIVE = Accepts("a number above 0", lambda value: is_number(value) and value 
 SHARE = Accepts(
     "a number between 0 and 1", lambda value: is_number(value) and 0 < value < 1, literal
 )
+MINUTES = replace(POSITIVE, description="a number of minutes above 0, such as 0.5")
 PROBABILITY = Accepts(
     "a number from 0 to 1", lambda value: is_number(value) and 0 <= value <= 1, literal
 )

@@ -1,4 +1,4 @@
-"""PyCaret options that are not offered here, each with what to do in its place."""
+"""PyCaret's options and calls that are not offered here, each with what to do in its place."""
 
 
 def _advice(by_names: dict[str, str]) -> dict[str, str]:
@@ -41,6 +41,7 @@ SETUP_INSTEAD = _advice(
         ),
         "memory": "Fold results are always reused; checkpoint=FOLDER keeps them on disk.",
         "profile profile_kwargs": "Use check_data() and get_config('columns').",
+        "silent": "Leave it out: setup never asks. verbose=False keeps it quiet.",
         "engine": "Pass engine to compare_models or create_model.",
     }
 )
@@ -56,7 +57,7 @@ CALL_INSTEAD = _advice(
         ),
         "custom_scorer": "Use add_metric(...), then pass its name as optimize.",
         "tuner_verbose": "Use verbose, or return_tuner=True for every trial.",
-        "plot_kwargs display_format": "Change the matplotlib Figure that is returned.",
+        "display_format": "Change the matplotlib Figure that is returned.",
         "use_train_data": "Use rows='out-of-fold'.",
         "use_holdout": "Use compare_models(cross_validation=False) to rank on the holdout.",
         "model_only": "A model always holds its preprocessing; its estimator is model.estimator_.",
@@ -64,3 +65,32 @@ CALL_INSTEAD = _advice(
         "platform authentication": "Copy the .automl file with your cloud's own tool.",
     }
 )
+
+CONFIG_INSTEAD = _advice(
+    {
+        "pipeline": "Each model holds its own preprocessing; see get_config('columns').",
+        "X y": "Use 'dataset', or 'X_train' and 'y_train'.",
+        "y_train_transformed y_test_transformed": "Labels stay as they are: use 'y_train'.",
+    }
+)
+
+_CALLS_INSTEAD = _advice(
+    {
+        "automl": "Use best_model(optimize), or auto_model() for a whole search.",
+        "set_config": "Call setup again with the option changed; the seed is session_id.",
+        "save_experiment load_experiment get_logs": (
+            "Use save_report(folder), and setup(checkpoint=folder) to take up its folds again."
+        ),
+        "dashboard": "Use save_report(folder), and open its report.html.",
+        "check_drift check_fairness eda": "Use check_data(), or get_predictions(model).",
+        "convert_model create_api create_app create_docker deploy_model": (
+            "Use save_model, then load_model or the command automl predict."
+        ),
+    }
+)
+
+
+def missing_attribute(owner: str, name: str) -> AttributeError:
+    advice = _CALLS_INSTEAD.get(name)
+    instead = f". That call of PyCaret's is not offered here. {advice}" if advice else ""
+    return AttributeError(f"{owner} has no attribute {name!r}{instead}")

@@ -9,6 +9,7 @@ from automl.settings.options import (
     FLAG,
     LIST,
     MAPPING,
+    MINUTES,
     POSITIVE,
     PROBABILITY,
     SPLITTER,
@@ -44,7 +45,7 @@ class Compare(Options):
     cross_validation: bool = option(True, FLAG, "False ranks on the holdout instead")
     sort: str = option("Accuracy", TEXT, "the metric to rank by")
     n_select: int = option(1, whole(1), "how many of the best models to return")
-    budget_time: float | None = option(None, POSITIVE, "minutes for the whole comparison")
+    budget_time: float | None = option(None, MINUTES, "minutes for the whole comparison")
     turbo: bool = option(True, FLAG, "leave out rbfsvm, gpc, mlp and catboost")
     errors: Literal["ignore", "raise"] = option(
         "ignore", one_of("ignore", "raise"), "keep a failed model's row, or stop"
@@ -78,7 +79,7 @@ class Auto(Options):
     INSTEAD: ClassVar[Mapping[str, str]] = CALL_INSTEAD
 
     optimize: str = option("Accuracy", TEXT, "the metric to improve")
-    budget_time: float = option(1.0, POSITIVE, "minutes for the whole search")
+    budget_time: float = option(1.0, MINUTES, "minutes for the whole search")
     finalize: bool = option(False, FLAG, "refit the result on every row, holdout included")
     round: int = option(4, whole(0, 15), "decimals shown")
     verbose: bool = option(True, FLAG, "print progress and what each step gained")

@@ -41,6 +41,11 @@ def find(name: Name) -> Path:
     for path in (usual, given, given / IN_RUN_FOLDER):
         if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises for an overlong name
             return path
+    if os.path.isdir(given):  # noqa: PTH112
+        raise InputError(
+            f"The folder {str(given)!r} holds no {IN_RUN_FOLDER}. If its run was interrupted, "
+            "repeat that command first."
+        )
     raise InputError(
         f"There is no model file {str(usual)!r}. Give a name that save_model wrote, or a run "
         f"folder that holds {IN_RUN_FOLDER}."

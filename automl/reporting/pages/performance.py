@@ -37,7 +37,7 @@ class Views:
     @classmethod
     def of(cls, study: Study, model: Model) -> "Views":
         def session() -> AbstractContextManager[Session]:
-            return study.runner.session(Limits(), Progress(None, lambda: None))
+            return study.runner.session(Limits(), Progress())
 
         def recorded(model: Model) -> Evaluation:
             with session() as idle:

@@ -10,7 +10,7 @@ from automl.reporting import board as boards
 from automl.reporting.pages.blocks import Block, Board, Bullets, Facts, Section, Table, Text
 from automl.reporting.pages.performance import Views
 from automl.reporting.privacy import scrubbed
-from automl.reporting.summaries import steps_table
+from automl.reporting.summaries import steps_notes, steps_table
 from automl.reporting.tables import Sheet
 from automl.selection.leaderboard import Leaderboard
 from automl.selection.study import Study
@@ -42,8 +42,8 @@ def _facts(views: Views, board: Leaderboard, found: Verdict) -> Facts:
         remark = "clearly beaten" if found.beats_dummy else "not clearly beaten"
         items.append((f"Dummy's {found.metric}", f"{found.dummy_score:.3f}", remark))
     if len(found.tied) > 1:
-        tied = f"{len(found.tied)} of {finished}"
-        items.append(("Models tied for the lead", tied, f"the quickest is {found.quickest}"))
+        remark = f"of the {finished} that finished; the quickest is {found.quickest}"
+        items.append(("Models tied for the lead", str(len(found.tied)), remark))
     return Facts(items)
 
 
@@ -62,7 +62,7 @@ def _holdout_line(study: Study, board: Leaderboard) -> str:
 def sections(study: Study, board: Leaderboard) -> list[Section]:
     found = [_leaderboard(study, board)] if board.rows else []
     if study.history.steps:
-        words = Text("The best model after each step of auto_model, and what the step gained.")
+        words = Text(" ".join(steps_notes(study)))
         table = Table("steps", Sheet(steps_table(study)))
         found.append(Section("search", "The search", [words, table]))
     return found
@@ -71,10 +71,9 @@ def sections(study: Study, board: Leaderboard) -> list[Section]:
 def _leaderboard(study: Study, board: Leaderboard) -> Section:
     sheet, names = boards.board_sheet(board), [metric.name for metric in board.metrics]
     frame = sheet.frame.drop(columns=["Status", "Note"], errors="ignore")
-    frame.insert(1, board.sort.name, frame.pop(board.sort.name))
-    frame.insert(2, "Tied", frame.pop("Tied"))
     if not all(row.ok for row in board.rows):
-        frame.insert(3, "Status", [row.state for row in board.rows])
+        frame["Status"] = [row.status if row.predictions else row.state for row in board.rows]
+    frame = boards.ranking_first(board, frame)
     by_fold = [study.scorer.fold_scores(row, *board.metrics) for row in board.rows]
     spreads = [s.std(0) if len(s) > 1 else np.full(len(names), np.nan) for s in by_fold]
     lower = [metric.name for metric in board.metrics if not metric.greater_is_better]

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from automl.metrics.counts import ratio
 from automl.reporting.pages.blocks import Board, Page, Slider, Table
 from automl.reporting.text import plain
 
@@ -37,8 +38,13 @@ def _ranges(board: Board) -> list[tuple[float, ...] | None]:
     means = board.sheet.frame[board.sort].to_numpy()
     marks = means[:, None] + board.spreads[board.sort].fillna(0).to_numpy()[:, None] * [-1, 0, 1]
     known = marks[~np.isnan(means)]
-    low, span = (known.min(), np.ptp(known) or 1) if known.size else (0, 1)
-    return [None if np.isnan(m[1]) else tuple((100 * (m - low) / span).round(1)) for m in marks]
+    if not known.size:
+        return [None] * len(marks)
+    # One very poor model must not squeeze the rest into a dot; it is drawn at the edge.
+    reach = 4 * np.median(np.abs(known - known[0, 1]).max(1)) or np.inf
+    places = marks.clip(known[0, 1] - reach, known[0, 1] + reach)
+    places = 100 * ratio(places - np.nanmin(places), np.nanmax(places) - np.nanmin(places))
+    return [None if np.isnan(m) else tuple(p.round(1)) for m, p in zip(means, places, strict=True)]
 
 
 def _stops(slider: Slider) -> list[list[object]]:

@@ -16,6 +16,7 @@ from automl.reporting.plots import chart
 from automl.reporting.plots.chart import Chart
 from automl.reporting.plots.importance import QUICK, measure
 from automl.reporting.plots.subject import Subject
+from automl.reporting.text import LONGEST_NAME, short
 
 _STEPS, _MOST_LEVELS, _MOST_DOTS, _MOST_CELLS = 80, 12, 800, 20_000_000
 
@@ -92,7 +93,7 @@ def boundary(subject: Subject) -> Chart:
     called = subject.model.prediction(grid.reset_index(drop=True)).labels
     table.insert(len(scales), "Predicted", subject.target.labels[called], allow_duplicates=True)
     colours = chart.colours(len(subject.classes))
-    labels = [chart.short(name) for name in subject.classes if len(colours) <= chart.MOST_NAMED]
+    labels = [short(name) for name in subject.classes if len(colours) <= chart.MOST_NAMED]
     dots = np.random.default_rng(0).permutation(len(y))[:_MOST_DOTS]
 
     def draw(axes: Axes) -> None:
@@ -104,10 +105,10 @@ def boundary(subject: Subject) -> Chart:
         axes.use_sticky_edges = False
         axes.margins(0.02)
         for axis, scale in ((axes.xaxis, across), (axes.yaxis, up)):
-            axis.set_label_text(chart.short(scale.name, 40))
+            axis.set_label_text(short(scale.name, 40))
             if scale.ticks:
-                most = 60 // len(scale.ticks) if scale is across else chart.LONGEST_NAME
-                axis.set_ticks(scale.places, [chart.short(tick, most) for tick in scale.ticks])
+                most = 60 // len(scale.ticks) if scale is across else LONGEST_NAME
+                axis.set_ticks(scale.places, [short(tick, most) for tick in scale.ticks])
         keys = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in colours]
         chart.legend(axes, keys[: len(labels)], labels)
 

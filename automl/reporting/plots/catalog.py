@@ -1,7 +1,9 @@
 """The plots by name, and which rows and options each takes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 from automl.errors import InputError, listed, unknown
 from automl.reporting.plots import boundary, classes, curves, cuts, folds, importance
@@ -81,12 +83,19 @@ def check_name(name: object, choices: Sequence[str]) -> None:
         raise unknown("plot", name, choices)
 
 
-def find(name: str, metric: str | None) -> Plot:
+def find(name: str, metric: str | None, options: Mapping[str, Any] | None) -> Plot:
     check_name(name, list(PLOTS))
     if metric is not None and not PLOTS[name].takes_metric:
         takers = listed(key for key, plot in PLOTS.items() if plot.takes_metric)
         raise InputError(f"metric has no effect on plot={name!r}. It is for {takers}.")
-    return PLOTS[name]
+    if not options:
+        return PLOTS[name]
+    if name != "confusion_matrix" or list(options) != ["percent"]:
+        raise InputError(
+            "plot_kwargs takes only {'percent': True}, for plot='confusion_matrix'. For anything "
+            "else, change the matplotlib Figure that is returned."
+        )
+    return replace(PLOTS[name], one=partial(classes.confusion, percent=options["percent"]))
 
 
 def overview(subject: Subject) -> list[Chart]:

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 
 from automl.metrics.counts import Array
-from automl.reporting import text
+from automl.reporting.text import LONGEST_NAME, short
 
 INK, GREY, PALE = "#1d2733", "#5f6b78", "#c3cad2"
 # After Okabe and Ito: these stay apart for colour-blind readers.
@@ -21,7 +21,6 @@ _MORE_COLOURS = ("#7f8c1f", "#444444")
 BLUE, ORANGE = _COLOURS[:2]
 MOST_NAMED = len(_COLOURS) + len(_MORE_COLOURS)
 WIDTH, HEIGHT = 5.4, 4.0
-LONGEST_NAME = 30
 _LEGEND_LETTERS, _LEGEND_LINE_INCHES, _LETTER_INCHES = 64, 0.2, 0.075
 
 
@@ -35,16 +34,6 @@ class Chart:
     draw: Callable[[Axes], None]
     height: float = HEIGHT
     width: float = WIDTH
-
-
-def short(name: object, most: int = LONGEST_NAME) -> str:
-    """A name on one line. A long one loses its middle, as names often differ at the end."""
-    line = text.plain(name)
-    width = wcwidth.width(line)
-    if width <= most:
-        return line
-    head, tail = wcwidth.clip(line, 0, most // 2), wcwidth.clip(line, width - most // 2 + 1, width)
-    return f"{head.rstrip()}…{tail.lstrip()}"
 
 
 def inches(names: Iterable[object]) -> float:

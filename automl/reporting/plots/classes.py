@@ -11,6 +11,7 @@ from automl.metrics.counts import Array, ratio, tally
 from automl.reporting.plots import chart
 from automl.reporting.plots.chart import Chart
 from automl.reporting.plots.subject import Subject, caption
+from automl.reporting.text import short
 
 _MOST_WRITTEN, _MOST_TICKS = 20, 100
 _RATES = {"Precision": counts.precision, "Recall": counts.recall, "F1": counts.f1}
@@ -62,7 +63,7 @@ def _shade(axes: Axes, shares: Array, words: list[list[str]] | None, size: float
     axes.tick_params(length=0)
 
 
-def confusion(subject: Subject) -> Chart:
+def confusion(subject: Subject, *, percent: bool = False) -> Chart:
     table, names = confusion_table(subject), subject.classes
     cells, size = table.to_numpy(), len(names)
     written = size <= _MOST_WRITTEN
@@ -71,10 +72,12 @@ def confusion(subject: Subject) -> Chart:
     slanted = room > side / size
 
     def draw(axes: Axes) -> None:
-        words = [[amount(cell) for cell in row] for row in cells] if written else None
-        _shade(axes, ratio(cells, cells.sum(1, keepdims=True)), words, 12 if size < 5 else 8.5)
+        shares = ratio(cells, cells.sum(1, keepdims=True))
+        values, spell = (shares, "{:.0%}".format) if percent else (cells, amount)
+        words = [[spell(value) for value in row] for row in values] if written else None
+        _shade(axes, shares, words, 12 if size < 5 else 8.5)
         ticks = range(0, size, -(-size // _MOST_TICKS))
-        labels = [chart.short(names[tick]) for tick in ticks]
+        labels = [short(names[tick]) for tick in ticks]
         turn = {"rotation": 45 if written else 90, "ha": "right", "rotation_mode": "anchor"}
         axes.set_xticks(ticks, labels, **(turn | {"va": "center"} if slanted else {}))  # type: ignore[arg-type]
         axes.set_yticks(ticks, labels)
@@ -107,7 +110,7 @@ def errors(subject: Subject) -> Chart:
     table, names = confusion_table(subject), subject.classes
     cells = table.to_numpy()
     if len(names) <= chart.MOST_NAMED:
-        parts, labels = cells.T, [f"predicted {chart.short(name)}" for name in names]
+        parts, labels = cells.T, [f"predicted {short(name)}" for name in names]
     else:
         right = cells.diagonal()
         parts, labels = np.array([right, cells.sum(1) - right]), ["right", "wrong"]

@@ -23,6 +23,7 @@ from automl.reporting.plots.subject import (
     model_names,
     require_one_scale,
 )
+from automl.reporting.text import short
 
 FPR, TPR, CALLED = "False positive rate", "True positive rate", "Share of rows, best scores first"
 _MOST_POINTS, _BINS = 5000, 10
@@ -121,7 +122,10 @@ def _averages(outcome: Outcome, curves: list[Curve], trace: Trace) -> Iterator[C
     areas = np.array([curve.points[area].iloc[0] for curve in curves])
     for how in ("macro", "weighted") if outcome.average == "weighted" else ("macro",):
         means = {y: class_mean(heights, sizes, how), area: float(class_mean(areas, sizes, how))}
-        yield Curve(f"{how} average", pd.DataFrame({x: grid} | means), average=True)
+        points = pd.DataFrame({x: grid} | means)
+        if trace is _roc:  # A mean of steps may start above the origin.
+            points = pd.concat([points[:1].assign(**{y: 0.0}), points])
+        yield Curve(f"{how} average", points, average=True)
 
 
 def _curves(subjects: Sequence[Subject], trace: Trace, averaged: bool) -> tuple[list[Curve], str]:
@@ -152,10 +156,12 @@ def _curves(subjects: Sequence[Subject], trace: Trace, averaged: bool) -> tuple[
 
 
 def _label(curve: Curve) -> str:
-    name, first = chart.short(curve.name, 44), curve.points.iloc[:1]
+    name, first = short(curve.name, 44), curve.points.iloc[:1]
     for summary in first.columns.intersection(["AUC", "PR AUC", "KS"]):
         value = float(first[summary].iloc[0])
-        return f"{name}: {summary} {value:.3f}" + (f", {grade(value)}" if summary == "AUC" else "")
+        return f"{name}: {summary} {value:.3f}" + (
+            f" (grade: {grade(value)})" if summary == "AUC" else ""
+        )
     return name
 
 

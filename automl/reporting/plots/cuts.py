@@ -14,6 +14,7 @@ from automl.reporting.plots import chart
 from automl.reporting.plots.chart import Chart
 from automl.reporting.plots.curves import thinned
 from automl.reporting.plots.subject import Subject, caption, model_names, require_one_scale
+from automl.reporting.text import short
 
 _BINS = 20
 _CUT: dict[str, Any] = {"color": chart.INK, "linestyle": "--", "linewidth": 1}
@@ -37,7 +38,7 @@ def _searched(subject: Subject, goal: Goal) -> pd.DataFrame:
 
 def _best_label(name: str, curve: pd.DataFrame, metric: Metric) -> str:
     best = curve[curve["Best"]].iloc[0]
-    return f"{chart.short(name)}: best {best[metric.name]:.3f} at {best['Threshold']:.4g}"
+    return f"{short(name)}: best {best[metric.name]:.3f} at {best['Threshold']:.4g}"
 
 
 def threshold(subjects: Sequence[Subject]) -> Chart:
@@ -66,7 +67,7 @@ def threshold(subjects: Sequence[Subject]) -> Chart:
             line = step | {"color": colour, "linewidth": 1}
             handles += axes.plot(called["Threshold"], called[name], **line)
         handles += [axes.axvline(first.threshold, **_CUT)] if alone else []
-        axes.set(xlabel="Threshold", ylabel="Score" if rates else chart.short(metric.name))
+        axes.set(xlabel="Threshold", ylabel="Score" if rates else short(metric.name))
         axes.grid()
         chart.legend(axes, handles, labels)
 
@@ -104,7 +105,7 @@ def _histograms(subject: Subject) -> pd.DataFrame:
 def distribution(subject: Subject) -> Chart:
     subject.require_scores()
     table, positive = _histograms(subject), subject.target.positive
-    names = [chart.short(name) for name in table["Class"].iloc[::_BINS]]
+    names = [short(name) for name in table["Class"].iloc[::_BINS]]
     shares = table["Share"].to_numpy().reshape(-1, _BINS)
     edges = [*table["From"].iloc[:_BINS], table["To"].iloc[-1]]
     labels = [*(f"actual {name}" for name in names), f"threshold, {subject.threshold:.4g}"]
@@ -114,7 +115,7 @@ def distribution(subject: Subject) -> Chart:
             axes.stairs(own, edges, fill=True, fc=(colour, 0.25), ec=colour, linewidth=1.3)
             for own, colour in zip(shares, chart.colours(len(shares)), strict=True)
         ]
-        of = chart.short(subject.classes[positive or 0])
+        of = short(subject.classes[positive or 0])
         axes.set(xlabel=f"{subject.score_name} of {of}", ylabel="Share of the class's rows")
         axes.grid(axis="y")
         chart.legend(axes, [*fills, axes.axvline(subject.threshold, **_CUT)], labels)

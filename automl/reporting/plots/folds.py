@@ -18,7 +18,8 @@ from automl.reporting.board import class_line
 from automl.reporting.plots import chart
 from automl.reporting.plots.chart import Chart
 from automl.reporting.plots.subject import Subject, model_names
-from automl.selection.evaluation import Entry
+from automl.reporting.text import short
+from automl.selection.evaluation import Entry, folds_key
 from automl.selection.leaderboard import Leaderboard
 from automl.selection.study import Study
 
@@ -71,7 +72,7 @@ def learning(subjects: Sequence[Subject]) -> Chart:
     metric = first.asked_metric or first.study.sort
     with_training = len(subjects) == 1 and isinstance(first.model.recipe, Single)
     curves = [_learned(subject, metric, with_training) for subject in subjects]
-    labels = ["out-of-fold", "training rows"] if with_training else list(map(chart.short, names))
+    labels = ["out-of-fold", "training rows"] if with_training else list(map(short, names))
 
     def draw(axes: Axes) -> None:
         handles = []
@@ -82,7 +83,7 @@ def learning(subjects: Sequence[Subject]) -> Chart:
         if with_training:
             own = curves[0]["On training rows"]
             handles += axes.plot(rows, own, "o--", color=chart.ORANGE, markersize=4)
-        axes.set(xlabel="Training rows", ylabel=chart.short(metric.name))
+        axes.set(xlabel="Training rows", ylabel=short(metric.name))
         axes.set_xlim(left=0)
         axes.grid()
         chart.legend(axes, handles, labels)
@@ -102,7 +103,7 @@ def leaderboard(study: Study, board: Leaderboard, marked: Collection[str | None]
     scores = [study.scorer.fold_scores(row, metric)[:, 0] for row in rows]
     by_fold = pd.DataFrame(list(map(list, scores)), board.table.index).add_prefix("Fold ")
     table = board.table[["Model", metric.name]].join([by_fold, board.table[["Tied", "Status"]]])
-    labels = ["tied with the leader", "behind", "one fold"]
+    labels = ["tied with the leader", "behind, or not tested", "one fold"]
     names = [f"{row.name} ({row.id})" if _namesakes(board, row.name) else row.name for row in rows]
 
     def draw(axes: Axes) -> None:
@@ -116,11 +117,18 @@ def leaderboard(study: Study, board: Leaderboard, marked: Collection[str | None]
         for place, row in enumerate(rows):
             if row.key in marked:
                 axes.axhspan(place - 0.5, place + 0.5, color=chart.BLUE, alpha=0.08, linewidth=0)
-            if row.stopped:
+            if row.stopped or folds_key(row.folds) != folds_key(rows[0].folds):
                 edge = axes.get_yaxis_transform()
-                axes.text(0.01, place, row.state, va="center", transform=edge, size=8)
+                axes.text(
+                    0.01,
+                    place,
+                    "other folds" if row.ok else row.state,
+                    va="center",
+                    transform=edge,
+                    size=8,
+                )
         chart.name_rows(axes, names, 40)
-        axes.set_xlabel(chart.short(metric.name))
+        axes.set_xlabel(short(metric.name))
         axes.grid(axis="x")
         chart.legend(axes, handles, labels)
 

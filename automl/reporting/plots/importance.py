@@ -16,6 +16,7 @@ from automl.modeling.model import Model
 from automl.reporting.plots import chart
 from automl.reporting.plots.chart import Chart
 from automl.reporting.plots.subject import Subject
+from automl.reporting.text import short
 from automl.selection.evaluation import outcome_of
 
 _LEAST_ROWS, _PROBE_ROWS = 100, 200
@@ -146,7 +147,7 @@ def importance(subject: Subject, most: int = _TOP, effort: Effort = THOROUGH) ->
         bars = {"xerr": shown["Std"].fillna(0), "color": chart.BLUE, "error_kw": whiskers}
         axes.barh(range(len(shown)), shown["Importance"], 0.65, **bars)
         chart.name_rows(axes, list(shown.index))
-        axes.set_xlabel(f"{change} in {chart.short(metric.name)} when the column is shuffled")
+        axes.set_xlabel(f"{change} in {short(metric.name)} when the column is shuffled")
         axes.locator_params(axis="x", nbins=5)
         axes.grid(axis="x")
 

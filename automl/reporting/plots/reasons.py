@@ -13,6 +13,7 @@ from automl.reporting.plots import chart
 from automl.reporting.plots.chart import Chart
 from automl.reporting.plots.shapley import Effects, explain
 from automl.reporting.plots.subject import Subject
+from automl.reporting.text import short
 from automl.settings.options import whole
 
 _MOST_ROWS, _MOST_SHOWN = 100, 15
@@ -91,7 +92,7 @@ def _table(found: Effects, columns: list[int], classes: list[int]) -> pd.DataFra
 
 
 def _unit(found: Effects, classes: list[int]) -> str:
-    of = f" of {chart.short(found.subject.classes[classes[0]], 20)}" if len(classes) == 1 else ""
+    of = f" of {short(found.subject.classes[classes[0]], 20)}" if len(classes) == 1 else ""
     return f"effect on the {found.subject.score_name.lower().removeprefix('predicted ')}{of}"
 
 
@@ -103,7 +104,7 @@ def _summary(found: Effects, place: str) -> Chart:
     classes = _classes(found)
     order = _weightiest(found, classes)
     shown, named = order[:_MOST_SHOWN], 1 < len(classes) <= chart.MOST_NAMED
-    labels = [chart.short(name) for name in found.subject.classes if named]
+    labels = [short(name) for name in found.subject.classes if named]
 
     def swarm(axes: Axes) -> None:
         random, shades = np.random.default_rng(0), colormaps["coolwarm"]
@@ -139,8 +140,8 @@ def _correlation(found: Effects, place: str, feature: str | None) -> Chart:
     cells = _spelled(found, column)
     measured = cells.dtype.kind in "fM"
     codes, levels = pd.factorize(cells.astype(object).fillna("(missing)").astype(str), sort=True)
-    labels = [chart.short(n) for n in found.subject.classes if 1 < len(classes) <= chart.MOST_NAMED]
-    names = chart.short(found.names[column], 40), f"SHAP: {_unit(found, classes)}"
+    labels = [short(n) for n in found.subject.classes if 1 < len(classes) <= chart.MOST_NAMED]
+    names = short(found.names[column], 40), f"SHAP: {_unit(found, classes)}"
 
     def draw(axes: Axes) -> None:
         dots = []
@@ -166,8 +167,7 @@ def _reason(found: Effects, place: str) -> Chart:
     table = _table(found, _weightiest(found, [index]), [index])
     shown, rest = table.iloc[:_MOST_SHOWN], table["SHAP"].iloc[_MOST_SHOWN:]
     names = [
-        chart.short(row.Column, 22)
-        + (f" = {_cell(row.Value)}" if row.Column in found.cells else "")
+        short(row.Column, 22) + (f" = {_cell(row.Value)}" if row.Column in found.cells else "")
         for row in shown.itertuples()
     ] + ["all the rest"] * bool(len(rest))
     effects = [*shown["SHAP"], rest.sum()][: len(names)]
@@ -194,4 +194,4 @@ def _reason(found: Effects, place: str) -> Chart:
 def _cell(value: object) -> str:
     if pd.isna(value):
         return "missing"
-    return f"{value:.6g}" if isinstance(value, float) else chart.short(value, 15)
+    return f"{value:.6g}" if isinstance(value, float) else short(value, 15)

@@ -8,6 +8,7 @@ from typing import Any
 
 from automl.data.building import build_task
 from automl.data.split import Fold
+from automl.data.task import Task
 from automl.errors import InputError, counted, listed
 from automl.evaluation.session import Limits, Session, Watcher
 from automl.modeling.registry import Registry
@@ -19,6 +20,7 @@ from automl.selection.evaluation import Entry
 from automl.selection.study import Study
 from automl.settings import Setup
 from automl.settings.config import RECORD, TABLES, located
+from automl.settings.options import as_list
 from automl.versions import library_versions
 
 # Processors round differently, by far less than this.
@@ -42,10 +44,10 @@ class Findings:
     def lines(self) -> list[str]:
         head = "Reproduced." if self.reproduced else "Not reproduced."
         if self.matched:
-            rows = counted(len(self.matched), "row")
-            head += f" Every fold score matches for {rows}: {', '.join(self.matched)}."
+            models = counted(len(self.matched), "model")
+            head += f" Every fold score matches for {models}: {', '.join(self.matched)}."
         elif not self.differences:
-            head += " No row could be checked."
+            head += " No model could be checked."
         return [
             head,
             *self.differences,
@@ -62,7 +64,7 @@ def reproduce(folder: Path, given: Mapping[str, Any], watcher: Watcher) -> Findi
     setup = _setup(folder, record, given, found)
     if setup is None:
         return found
-    task = build_task(setup)
+    task = _task(setup, record)
     changes = fingerprints.data_differences(record["data"], fingerprints.of_data(task))
     found.differences += [f"The data differs: {change}." for change in changes]
     same_size = all(record["data"][n] == fingerprints.of_tables(task)[n] for n in TABLES)
@@ -74,6 +76,15 @@ def reproduce(folder: Path, given: Mapping[str, Any], watcher: Watcher) -> Findi
     with study.runner.session(Limits(), watcher) as session:
         _replay(study, session, record, folds, found)
     return found
+
+
+def _task(setup: Setup, record: Record) -> Task:
+    """A column that the run used is used again, even if today's rules would set it aside."""
+    task = build_task(setup)
+    aside = [column.name for column in task.schema.columns if column.kind == "ignored"]
+    if used := [name for name in aside if name in record["data"]["columns"]]:
+        return build_task(replace(setup, keep_features=[*as_list(setup.keep_features), *used]))
+    return task
 
 
 def _refuse_incomplete(folder: Path, record: Record) -> None:
@@ -114,7 +125,7 @@ def _setup(folder: Path, record: Record, given: Mapping[str, Any], found: Findin
             values[name] = options.rebuilt(name, value)
         except InputError as error:
             if name not in _SPLITTING:  # The folds that those gave are stored.
-                found.unchecked.append(f"every row, because of {error}")
+                found.unchecked.append(f"every model, because of {error}")
                 return None
     if "fold_groups" not in values and values.get("fold_strategy") == "groupkfold":
         del values["fold_strategy"]
@@ -144,7 +155,7 @@ def _folds(
         found.differences.append(f"These folds hold other rows than they did: {listed(other, 12)}.")
     if all(name in drawn for name in record["folds"]):
         return drawn
-    found.unchecked.append("every row, as this table cannot give the run's folds.")
+    found.unchecked.append("every model, as this table cannot give the run's folds.")
     return None
 
 

@@ -1,0 +1,26 @@
+"""A model in a few lines: what it is, and what it is made of."""
+
+import textwrap
+from collections.abc import Iterator
+
+from automl.modeling.combiners import Blend, Calibration, Stack
+from automl.modeling.fitting import Fitted, FittedSingle
+
+
+def parts(fitted: Fitted) -> Iterator[str]:
+    """The estimators of a combined model, each under what combines it."""
+    if isinstance(fitted, FittedSingle):
+        yield type(fitted.estimator.estimator).__name__
+        return
+    combiner, members = fitted.combiner, ["\n".join(parts(each)) for each in fitted.members]
+    if isinstance(combiner, Blend):
+        yield "weighted mean of"
+        weighted = sorted(zip(combiner.weights, members, strict=True), key=lambda pair: -pair[0])
+        members = [f"{weight:.2f} {member}" for weight, member in weighted]
+    elif isinstance(combiner, Stack):
+        meta = combiner.meta.estimator
+        yield f"{type(meta[-1] if hasattr(meta, 'steps') else meta).__name__} over"
+    else:
+        method = combiner.method if isinstance(combiner, Calibration) else "temperature"
+        yield f"{method} calibration of"
+    yield textwrap.indent("\n".join(members), "  ")
