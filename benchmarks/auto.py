@@ -12,25 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
-from common import DATA, HERE, TARGETS, answer, peer, progress, run, show
-from sklearn import datasets
+from common import HERE, answer, peer, progress, real_tables, run, show
 from sklearn.model_selection import train_test_split
 
 
-def tables():
-    for name, target in TARGETS.items():
-        table = pd.read_csv(DATA / f"{name}.csv").rename(columns={target: "label"})
-        # Not every tool sets ids aside by itself.
-        yield name, table.drop(columns=["Id", "PassengerId", "Name"], errors="ignore")
-        if name in ("credit", "bank"):
-            yield f"{name} 4,000", table.sample(4000, random_state=0)
-    for name in ("wine", "breast_cancer", "digits"):
-        table = getattr(datasets, f"load_{name}")(as_frame=True).frame
-        yield name, table.rename(columns={"target": "label"})
-
-
 def entries(options, folder):
-    chosen = [(name, table) for name, table in tables() if name in (options.tables or [name])]
+    chosen = [(name, table) for name, table in real_tables() if name in (options.tables or [name])]
     for seed in options.seeds:
         for number, (name, table) in enumerate(chosen):
             parts = train_test_split(

@@ -14,6 +14,7 @@ from statistics import median
 import numpy as np
 import pandas as pd
 import psutil
+from sklearn import datasets
 from tabulate import tabulate
 
 from automl import ClassificationExperiment
@@ -93,6 +94,19 @@ def start(name_or_table, target=None, **options):
     data = DATA / f"{name_or_table}.csv" if named else name_or_table
     target = TARGETS[name_or_table] if named else target
     return ClassificationExperiment().setup(data, target, verbose=False, **options)
+
+
+def real_tables():
+    """Each by name, with its target called `label`."""
+    for name, target in TARGETS.items():
+        table = pd.read_csv(DATA / f"{name}.csv").rename(columns={target: "label"})
+        # Not every tool sets ids aside by itself.
+        yield name, table.drop(columns=["Id", "PassengerId", "Name"], errors="ignore")
+        if name in ("credit", "bank"):
+            yield f"{name} 4,000", table.sample(4000, random_state=0)
+    for name in ("wine", "breast_cancer", "digits"):
+        table = getattr(datasets, f"load_{name}")(as_frame=True).frame
+        yield name, table.rename(columns={"target": "label"})
 
 
 def generated(rows, columns, classes=2, seed=0):

@@ -1,15 +1,28 @@
 """The default tune_model against PyCaret 3.3.2's, after create_model, at its better n_jobs."""
 
 import sys
+import tempfile
+from pathlib import Path
 
-from common import DATA, TARGETS, answer, peer, progress, run, show, start, timed
+from common import answer, peer, progress, real_tables, run, show, start, timed
+
+# PyCaret takes many minutes on each of the larger tables.
+TABLES = [
+    "iris",
+    "diabetes",
+    "titanic",
+    "juice",
+    "wine",
+    "breast_cancer",
+    "credit 4,000",
+    "bank 4,000",
+]
 
 
-def measure(table, model_id):
-    path, target = DATA / f"{table}.csv", TARGETS[table]
-    tries = [answer(run(peer("pycaret3", "tune", path, target, n, model_id))[1]) for n in (-1, 1)]
+def measure(table, path, model_id):
+    tries = [answer(run(peer("pycaret3", "tune", path, "label", n, model_id))[1]) for n in (-1, 1)]
     rival = min(tries, key=lambda result: result["seconds"])
-    experiment = start(table)
+    experiment = start(path, "label")
     model = experiment.create_model(model_id, verbose=False)
     seconds, _ = timed(lambda: experiment.tune_model(model, verbose=False))
     return progress(
@@ -26,5 +39,10 @@ def measure(table, model_id):
 
 
 if __name__ == "__main__":
-    tables = sys.argv[1:] or ["diabetes", "juice"]
-    show([measure(table, model) for table in tables for model in ("lightgbm", "rf", "lr")], 4)
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        for name, table in real_tables():
+            if name in (sys.argv[1:] or TABLES):
+                table.to_csv(path := Path(folder, "table.csv"), index=False)
+                rows += [measure(name, path, model) for model in ("lightgbm", "rf", "lr")]
+    show(rows, 4)

@@ -110,7 +110,7 @@ def test_ctrl_c_ends_the_workers_and_keeps_the_finished_rows(script, tmp_path):
     process.send_signal(signal.SIGINT)
     printed, noise = process.communicate(timeout=60)
     assert "kept Logistic Regression ['ok', 'skipped: interrupted']" in printed
-    assert "Logistic Regression (lr) has Accuracy" in printed
+    assert "Logistic Regression [lr] has Accuracy" in printed
     assert "best_model() gives the leader" in " ".join(printed.split())
     assert not noise
     wait_for(lambda: gone(fits(tmp_path / "log")[0][0]))

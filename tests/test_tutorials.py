@@ -14,7 +14,7 @@ FOLDER = Path(__file__).parents[1] / "docs" / "tutorials"
 CLAIMS = {
     "01_five_steps.py": [
         r"Training rows 398 Holdout rows 171",
-        r"Logistic Regression \(lr\) leads with Accuracy 0\.98",
+        r"Logistic Regression \[lr\] leads with Accuracy 0\.98",
         r"Dummy Classifier 0\.628",
         r"MCC Logistic Regression 0\.96",
     ],

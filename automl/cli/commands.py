@@ -94,7 +94,9 @@ def metrics(format: str, name: str | None) -> None:
 
     if name is None:
         table = ClassificationExperiment().get_metrics()
-        _print(table.drop(columns="Custom") if format == "table" else table, format)
+        _print(
+            table.drop(columns=["Always shown", "Custom"]) if format == "table" else table, format
+        )
     elif format != "table":
         raise InputError("--format applies to the list of metrics. Leave it or the name out.")
     else:

@@ -4,7 +4,7 @@ import contextlib
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TextIO
 
 import wcwidth
@@ -89,11 +89,11 @@ class Console:
         self.notes(board.notes)
 
     def finalists(self, study: Study, board: Leaderboard, digits: int) -> None:
-        """The rows that finished, for people. A format for programs holds one table alone."""
+        """The tied rows in brief, for people. A format for programs holds one table alone."""
         if self.format not in tables.FORMATS:
-            rows = [row for row in board.rows if row.ok]
-            table = board.table.head(len(rows))
-            self.leaderboard(study, replace(board, rows=rows, table=table, verdict=None), digits)
+            self.notes([f"{boards.caption(study, board)} Tied for the lead:"], result=True)
+            tied = board.table.loc[board.table["Tied"], [board.sort.name, "TT (Sec)", "Model"]]
+            self.table(Sheet(tied, digits))
 
     @contextlib.contextmanager
     def progress(self, extent: Extent | None = None, hint: str | None = None) -> Iterator[Progress]:

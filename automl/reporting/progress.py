@@ -29,7 +29,8 @@ class Extent:
             return _BAR + "{n}/{total} fits [{elapsed}] {desc}"
         if self.minutes is None:
             return "{n} fits [{elapsed}] {desc}"
-        return _BAR + f"{{elapsed}} of {self.minutes:g} min, {{desc}}"
+        minutes, seconds = divmod(round(60 * self.minutes), 60)
+        return _BAR + f"{{elapsed}} of {minutes:02}:{seconds:02}, {{desc}}"
 
 
 class Progress:
@@ -67,7 +68,7 @@ class Progress:
             return
         done, total = self._done, self._total
         if self._extent.in_rounds and self._extent.minutes is not None:
-            done, total = min(round(elapsed / self._extent.minutes / 0.6), 100), 100
+            done, total = min(round(100 * elapsed / (60 * self._extent.minutes)), 100), 100
         name = text.short(self._step + self._name, _LONGEST_NAME)
         if self._bar is None:
             from tqdm import tqdm

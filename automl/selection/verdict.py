@@ -117,8 +117,7 @@ def _winner_line(
     candidates: int,
     partial: bool,
 ) -> str:
-    name = leader.name if leader.id == leader.name else f"{leader.name} ({leader.id})"
-    name = name.replace(") (", ", ")
+    name = leader.name if leader.id == leader.name else f"{leader.name} [{leader.id}]"
     line = f"{name} {'leads with' if candidates > 1 else 'has'} {metric.name} {score:.4f}."
     if math.isnan(expected):
         return line
