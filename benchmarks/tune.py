@@ -6,12 +6,13 @@ from pathlib import Path
 
 from common import answer, peer, progress, real_tables, run, show, start, timed
 
-# PyCaret takes many minutes on each of the larger tables.
+# PyCaret takes many minutes on the whole of credit and bank.
 TABLES = [
     "iris",
     "diabetes",
     "titanic",
     "juice",
+    "satellite",
     "wine",
     "breast_cancer",
     "credit 4,000",
@@ -20,8 +21,11 @@ TABLES = [
 
 
 def measure(table, path, model_id):
-    tries = [answer(run(peer("pycaret3", "tune", path, "label", n, model_id))[1]) for n in (-1, 1)]
-    rival = min(tries, key=lambda result: result["seconds"])
+    # The likely quicker goes first, and the other is stopped once it has taken longer.
+    first, second = (1, -1) if model_id == "lightgbm" else (-1, 1)
+    wall, output = run(peer("pycaret3", "tune", path, "label", first, model_id))
+    _, other = run(peer("pycaret3", "tune", path, "label", second, model_id), timeout=wall)
+    rival = min(map(answer, filter(None, [output, other])), key=lambda each: each["seconds"])
     experiment = start(path, "label")
     model = experiment.create_model(model_id, verbose=False)
     seconds, _ = timed(lambda: experiment.tune_model(model, verbose=False))

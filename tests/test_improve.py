@@ -207,3 +207,12 @@ def test_each_improvement_says_what_it_changed(make_table, start, capsys):
     assert repr(blend).endswith("weighted mean of\n  0.75 GaussianNB\n  0.25 LogisticRegression")
     assert "never predicts 'yes'" in said(experiment.create_model, "lr", C=1e-9)[1]
     assert "never predicts" not in said(experiment.create_model, "lr")[1]
+
+
+def test_the_default_search_is_bounded_in_fits_but_tries_a_small_grid_whole(make_table, start):
+    # These settings all tie, so none is dropped early.
+    experiment, options = start(make_table(), fold=2), {"return_tuner": True, "verbose": False}
+    _, wide = experiment.tune_model("lr", custom_grid={"max_iter": range(500, 600)}, **options)
+    _, small = experiment.tune_model("lr", custom_grid={"max_iter": range(600, 630)}, **options)
+    assert len(wide.trials) <= 20
+    assert sorted(trial.params["max_iter"] for trial in small.trials) == list(range(600, 630))

@@ -35,17 +35,17 @@ class Improving(Base):
     ) -> Any:
         """Search a model's parameters. The scores shown are those of the model returned.
 
-        It tries `n_iter` settings for the metric `optimize`: 20 to 40, by the model,
-        or with `budget_time` (minutes) as many as fit. `custom_grid`, such as
-        `{"max_depth": [2, 4, 8]}`, replaces the model's own search space. `choose_better` keeps
-        the model given unless one beats it. `return_tuner` returns (model, Optuna study). `fold`
-        gives other folds than the model was scored on.
+        It tries `n_iter` settings for the metric `optimize`, or with `budget_time` (minutes) as
+        many as fit. With neither, it stops at 40, or after the work of ten cross-validations.
+        `custom_grid`, such as `{"max_depth": [2, 4, 8]}`, replaces the model's own search space.
+        `choose_better` keeps the model given unless one beats it. `return_tuner` returns
+        (model, Optuna study). `fold` gives other folds than the model was scored on.
         """
         from automl.evaluation.session import Limits
         from automl.reporting.fold_tables import change_note
         from automl.reporting.progress import Extent
         from automl.selection.final import fit_model
-        from automl.selection.tuning import search_space, tune, usual_trials
+        from automl.selection.tuning import search_space, tune
 
         if n_iter is not None:
             whole(1).check("n_iter", n_iter)
@@ -55,7 +55,7 @@ class Improving(Base):
         entry = study.entry(estimator)
         study.require_measurable(entry, metric)
         entry, space = search_space(study, entry, custom_grid)
-        trials = n_iter or (usual_trials(study, entry) if budget_time is None else math.inf)
+        trials = n_iter or (None if budget_time is None else math.inf)
         extent = Extent(in_rounds=True, minutes=budget_time)
         with self._session(verbose, Limits.of(budget_time), extent) as session:
             base = study.history.add(

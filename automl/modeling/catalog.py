@@ -43,9 +43,9 @@ def _with_intelex(spec: ModelSpec, path: str) -> ModelSpec:
 
 
 _FOREST_SPACE: Space = {
-    "max_features": Range(0.1, 0.7, log=True),
+    "max_features": Range(0.1, 0.5, log=True),
     "min_samples_leaf": Range(1, 20, log=True),
-    "criterion": ["gini", "entropy"],
+    "class_weight": [None, "balanced"],
 }
 _BOOSTING_SPACE: Space = {
     "n_estimators": Range(40, 300, log=True),
@@ -61,7 +61,6 @@ BUILT_IN = (
         "scaled",
         order=1,
         space={"C": Range(1e-3, 100.0, log=True), "class_weight": [None, "balanced"]},
-        trials=30,
     ),
     _with_intelex(
         ModelSpec(
@@ -149,7 +148,7 @@ BUILT_IN = (
             _make("sklearn.ensemble.RandomForestClassifier"),
             "codes",
             order=10,
-            space=_FOREST_SPACE,
+            space={**_FOREST_SPACE, "max_samples": Range(0.2, 0.8, log=True)},
             memory=_forest_bytes,
         ),
         "sklearnex.ensemble.RandomForestClassifier",
@@ -233,7 +232,6 @@ BUILT_IN = (
             "colsample_bytree": Range(0.4, 1.0),
             "reg_lambda": Range(0.1, 30.0, log=True),
         },
-        trials=40,
         library="xgboost",
     ),
     ModelSpec(
@@ -243,17 +241,17 @@ BUILT_IN = (
         "codes",
         order=2,
         space={
-            "n_estimators": Range(30, 300, log=True),
-            "learning_rate": Range(0.02, 0.3, log=True),
-            "num_leaves": Range(2, 48, log=True),
-            "min_child_samples": Range(4, 100, log=True),
+            "n_estimators": Range(30, 200, log=True),
+            "learning_rate": Range(0.03, 0.3, log=True),
+            "num_leaves": Range(2, 32, log=True),
+            "min_child_samples": Range(5, 100, log=True),
+            "max_bin": Range(31, 127, log=True),
             "colsample_bytree": Range(0.4, 1.0),
             "reg_lambda": Range(0.01, 30.0, log=True),
             "subsample": Range(0.5, 1.0),
             "subsample_freq": [1],
             "extra_trees": [False, True],
         },
-        trials=40,
         library="lightgbm",
     ),
     ModelSpec(

@@ -39,7 +39,6 @@ class ModelSpec:
 
     `order` says when it runs: cheap and usually strong models first. Past `most_rows` or
     `most_width` it is too slow to run unasked. `memory` estimates a fit's bytes beyond its input.
-    `tune_model` tries `trials` settings from `space`: more where fits are cheap or it is wide.
     """
 
     id: str
@@ -48,7 +47,6 @@ class ModelSpec:
     inputs: Inputs
     order: int
     space: Space = field(default_factory=dict)
-    trials: int = 20
     library: str = "sklearn"
     extra: str | None = None
     turbo: bool = True

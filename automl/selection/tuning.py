@@ -13,7 +13,7 @@ from automl.evaluation.session import Session
 from automl.metrics.registry import Metric
 from automl.modeling.estimators import full_names
 from automl.modeling.recipe import Single
-from automl.modeling.spec import ModelSpec, Range
+from automl.modeling.spec import Range
 from automl.selection.evaluation import Entry, Evaluation
 from automl.selection.racing import Race
 from automl.selection.study import Study
@@ -28,6 +28,7 @@ with warnings.catch_warnings(action="ignore"):
 
 # Fixed, not the worker count, so that a seed gives the same trials on any machine.
 _BATCH = 5
+_USUAL_TRIALS, _USUAL_CROSS_VALIDATIONS = 40, 10
 _RISK, _MARGIN = 0.2, 0.0005
 _SET_BY_EARLY_STOPPING = ("n_estimators", "learning_rate")
 
@@ -84,11 +85,6 @@ def search_space(
     return replace(entry, recipe=recipe), space
 
 
-def usual_trials(study: Study, entry: Entry) -> int:
-    spec = study.registry.spec_of(entry.recipe.singles[0])
-    return spec.trials if spec else ModelSpec.trials
-
-
 def _dimension(values: Any) -> BaseDistribution | list[Any]:
     if isinstance(values, Range):
         whole = isinstance(values.low, int) and isinstance(values.high, int)
@@ -108,11 +104,14 @@ def tune(
     base: Evaluation,
     metric: Metric,
     space: dict[str, Any],
-    trials: float,
+    trials: float | None,
     *,
     must_beat_base: bool,
 ) -> Tuned:
-    """Try up to `trials` settings, or as many as the session's deadline allows."""
+    """Try up to `trials` settings, or as many as the session's deadline allows.
+
+    With None, the work is counted in fits, as settings that tie cost far more than those dropped.
+    """
     recipe, scorer = base.recipe, study.scorer
     assert isinstance(recipe, Single)
     renamed = replace(recipe, id=f"{recipe.id}_tuned", name=f"{recipe.name} (tuned)")
@@ -128,15 +127,20 @@ def tune(
         )
         direction = StudyDirection.MAXIMIZE if metric.greater_is_better else StudyDirection.MINIMIZE
         tuner = optuna.create_study(direction=direction, sampler=sampler, study_name=renamed.id)
-        asked = _ask(tuner, space, trials)
-        while session.seconds_left() > 0 and (batch := list(itertools.islice(asked, _BATCH))):
+        asked = _ask(tuner, space, trials or _USUAL_TRIALS)
+        fits_left = math.inf if trials else _USUAL_CROSS_VALIDATIONS * len(base.folds)
+        while (
+            session.seconds_left() > 0
+            and (fits_left > 0 or tuner.get_trials(False, [TrialState.WAITING]))
+            and (batch := list(itertools.islice(asked, _BATCH)))
+        ):
             entries = [replace(base.entry, recipe=renamed.with_params(p)) for _, p in batch]
             rival = best_of([base, *finished] if must_beat_base else finished)
             race = Race(study, session, base.folds, metric, risk=_RISK, margin=_MARGIN)
             race.run([*([rival.entry] if rival else []), *entries])
             for (trial, params), entry in zip(batch, entries, strict=True):
                 row = race.out.get(entry) or study.evaluation(entry, base.folds, session)
-                score = scorer.mean(row, metric)
+                score, fits_left = scorer.mean(row, metric), fits_left - len(row.predictions)
                 if math.isnan(score):
                     tuner.tell(trial, state=TrialState.FAIL)
                     if row.state in ("ok", "failed"):
