@@ -216,3 +216,11 @@ def test_the_default_search_is_bounded_in_fits_but_tries_a_small_grid_whole(make
     _, small = experiment.tune_model("lr", custom_grid={"max_iter": range(600, 630)}, **options)
     assert len(wide.trials) <= 20
     assert sorted(trial.params["max_iter"] for trial in small.trials) == list(range(600, 630))
+
+
+def test_tuning_keeps_the_users_class_weights_and_copes_with_their_settings(make_table, start):
+    experiment = start(make_table(), fold=2)
+    own = {"class_weight": {"yes": 5}, "bootstrap": False, "n_estimators": 5}
+    forest = experiment.create_model("rf", verbose=False, **own)
+    tuned = experiment.tune_model(forest, n_iter=3, choose_better=False, verbose=False)
+    assert tuned.estimator.class_weight == {"yes": 5}

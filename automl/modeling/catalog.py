@@ -148,7 +148,7 @@ BUILT_IN = (
             _make("sklearn.ensemble.RandomForestClassifier"),
             "codes",
             order=10,
-            space={**_FOREST_SPACE, "max_samples": Range(0.2, 0.8, log=True)},
+            space={**_FOREST_SPACE, "bootstrap": [True], "max_samples": Range(0.2, 0.8, log=True)},
             memory=_forest_bytes,
         ),
         "sklearnex.ensemble.RandomForestClassifier",

@@ -119,14 +119,9 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             facts.append("not fitted")
         elif self.origin_.split is None and self.origin_.evaluation is not None:
             facts.append("finalized")
-        inside = (
-            [repr(self.estimator)]
-            if self.estimator is not None
-            else parts(fitted)
-            if fitted
-            else ()
-        )
-        return "\n".join([", ".join(facts), *inside])
+        if self.estimator is not None:
+            return f"{', '.join(facts)}\n{self.estimator!r}"
+        return "\n".join([", ".join(facts), *(parts(fitted) if fitted else ())])
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         return {"text/plain": repr(self)}

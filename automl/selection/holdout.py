@@ -21,13 +21,9 @@ def holdout_rows(study: Study, model: Model, otherwise: str) -> pd.DataFrame:
 
 def unchecked_note(model: Model) -> str:
     """For scores on rows that cannot be compared with the training rows, as a model keeps none."""
-    first = [
-        f" On rows that it had not seen, it had {n} {score:.4f}."
-        for n, score in model.origin_.scores.items()
-    ]
-    return (
-        f"If the model learned from any of these rows, the scores flatter it.{''.join(first[:1])}"
-    )
+    note = "If the model learned from any of these rows, the scores flatter it."
+    name, score = next(iter(model.origin_.scores.items()), (None, None))
+    return f"{note} On rows that it had not seen, it had {name} {score:.4f}." if name else note
 
 
 def scoring_notes(study: Study | None, model: Model, rows: pd.DataFrame) -> list[str]:

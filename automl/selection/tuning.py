@@ -71,7 +71,9 @@ def search_space(
         raise InputError(f"{recipe.name} has no parameters of its own. Tune its members first.")
     if grid is None:
         spec = study.registry.spec_of(recipe)
-        fixed = _SET_BY_EARLY_STOPPING if recipe.stops_early else ()
+        fixed = [*_SET_BY_EARLY_STOPPING] if recipe.stops_early else []
+        if study.options.fix_imbalance or recipe.estimator.get_params().get("class_weight"):
+            fixed.append("class_weight")  # The user has said what the classes weigh.
         grid = {k: v for k, v in (spec.space if spec else {}).items() if k not in fixed}
     MAPPING.check("custom_grid", grid)
     space = {name: _dimension(values) for name, values in grid.items()}
