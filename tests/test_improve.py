@@ -9,6 +9,9 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import ShuffleSplit, cross_val_score, train_test_split
 
 from automl import AutoMLError, InputError, RunError
+from automl.modeling.fitting import Encoded, Labelled, fit_single
+from automl.modeling.preprocessing import Layout
+from automl.selection.presets import presets
 
 
 def plain_score(experiment, model):
@@ -224,3 +227,12 @@ def test_tuning_keeps_the_users_class_weights_and_copes_with_their_settings(make
     forest = experiment.create_model("rf", verbose=False, **own)
     tuned = experiment.tune_model(forest, n_iter=3, choose_better=False, verbose=False)
     assert tuned.estimator.class_weight == {"yes": 5}
+
+
+def test_an_early_stopping_fit_that_is_out_of_time_keeps_its_best_round(make_table, start):
+    study = start(make_table()).study
+    task, recipe = study.task, next(e.recipe for e in presets(study) if e.recipe.stops_early)
+    rows = Labelled(task.features, task.y, None, task.target.classes, task.schema, study.options)
+    encoded = Encoded.of(rows, Layout.of(recipe.inputs, study.options))
+    whole, cut = (fit_single(recipe, encoded, s).estimator.estimator for s in (np.inf, 0))
+    assert cut.best_iteration_ == 1 < whole.best_iteration_

@@ -1,5 +1,6 @@
 """The one costly step, fitting one estimator on one fold, and the record that it leaves."""
 
+import math
 import random
 import time
 from collections import OrderedDict
@@ -36,7 +37,10 @@ class Dataset:
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """`key` covers all that the result depends on, and `input_key` all that the matrices do."""
+    """`key` covers all that the result depends on, and `input_key` all that the matrices do.
+
+    `seconds` is set only for a last fit within a budget, which leaves no fold record.
+    """
 
     key: str
     input_key: str
@@ -45,6 +49,7 @@ class Job:
     options: Preprocessing
     keep_model: bool
     edited: float
+    seconds: float = math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +120,7 @@ def _fit_and_predict(job: Job, inputs: _Inputs) -> Record:
         train = replace(train, matrix=train.matrix.copy())
         valid = None if valid is None else valid.copy()
     started = time.perf_counter()
-    fitted = fit_single(job.recipe, train)
+    fitted = fit_single(job.recipe, train, job.seconds)
     prediction = None if valid is None else fitted.estimator.predict(valid)
     return Record(
         prediction, time.perf_counter() - started, fitted=fitted if job.keep_model else None

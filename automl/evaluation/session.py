@@ -74,6 +74,7 @@ class Session:
         self._homes: dict[str, int] = {}
         self._cold: set[int] = set()
         # By recipe key.
+        self.allowances: dict[str, float] = {}
         self._failures: dict[str, Failure] = {}
         self._pardoned: dict[str, Failure] = {}
         self._seconds: dict[str, float] = {}
@@ -149,7 +150,8 @@ class Session:
             if self._running and in_use + self._memory_share(job) > 1:
                 return
             self._homes.setdefault(job.input_key, lane)
-            future = lanes.submit(lane, job, self._limit(job, waiting, lanes.count))
+            allowed = replace(job, seconds=self.allowances.get(job.recipe.identity.key, math.inf))
+            future = lanes.submit(lane, allowed, self._limit(job, waiting, lanes.count))
             self._running[future] = _Running(lane, job, time.monotonic())
             waiting.remove(job)
 

@@ -1,5 +1,7 @@
 """Fit a recipe on typed columns."""
 
+import math
+import time
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -98,11 +100,12 @@ class FittedCombined:
 Fitted = FittedSingle | FittedCombined
 
 
-def fit_single(recipe: Single, encoded: Encoded) -> FittedSingle:
+def fit_single(recipe: Single, encoded: Encoded, seconds: float = math.inf) -> FittedSingle:
+    """After `seconds`, a model that stops early keeps its best round so far."""
     data = _without_tiny_classes(encoded, recipe.least_class_rows)
     arguments: dict[str, Any] = {}
     if recipe.stops_early:
-        data, arguments = _with_early_stopping(data)
+        data, arguments = _with_early_stopping(data, seconds)
     # The dummy is the baseline of answering with the commonest class, so it is never balanced.
     if data.options.fix_imbalance and recipe.family != "dummy":
         data = _balanced(data, takes_weights=weight_argument(recipe.estimator) is not None)
@@ -152,9 +155,19 @@ def _without_tiny_classes(data: Encoded, least: int) -> Encoded:
     return data.take(np.flatnonzero(enough))
 
 
-def _with_early_stopping(data: Encoded) -> tuple[Encoded, dict[str, Any]]:
-    from lightgbm import early_stopping
+def _stopping(seconds: float) -> list[Any]:
+    from lightgbm import EarlyStopException, early_stopping
 
+    deadline, patient = time.monotonic() + seconds, early_stopping(_PATIENCE, verbose=False)
+
+    def in_time(state: Any) -> None:
+        if state.iteration and time.monotonic() > deadline:
+            raise EarlyStopException(patient.best_iter[0], patient.best_score_list[0])
+
+    return [patient, in_time]
+
+
+def _with_early_stopping(data: Encoded, seconds: float) -> tuple[Encoded, dict[str, Any]]:
     train, watch = _inner_folds(data.y, _STOPPING_SHARE, data.options.session_id)[0]
     lone = ~np.isin(data.y[watch], data.y[train])
     fit, watched = data.take(np.append(train, watch[lone])), data.take(watch[~lone])
@@ -162,7 +175,7 @@ def _with_early_stopping(data: Encoded) -> tuple[Encoded, dict[str, Any]]:
         "eval_X": (watched.matrix,),
         "eval_y": (np.searchsorted(np.unique(fit.y), watched.y),),
         "eval_sample_weight": None if watched.weights is None else [watched.weights],
-        "callbacks": [early_stopping(_PATIENCE, verbose=False)],
+        "callbacks": _stopping(seconds),
         "categorical_feature": data.preprocessor.category_positions() or "auto",
     }
 

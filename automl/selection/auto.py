@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from automl.data.split import Fold
 from automl.errors import RunError
@@ -27,6 +28,8 @@ _TUNED_FAMILIES, _MOST_MEMBERS, _MOST_TRIALS = 3, 15, 100
 # Past this many cells per second of one worker's budget, trying more models beats more folds.
 _CELLS_PER_SECOND, _FEWER_FOLDS = 4_000, 5
 _FEW_ROWS = 1_000
+# A last fit has more rows than a fold's, and its time grows with them.
+_MORE_ROWS = 1.25
 
 
 def search(study: Study, request: Auto, watcher: Watcher) -> Model:
@@ -36,6 +39,7 @@ def search(study: Study, request: Auto, watcher: Watcher) -> Model:
             best = study.history.chosen = work.run()
         finally:
             study.history.board = leaderboard(study, work.rows, work.metric, partial=True)
+        work.allow_last_fits()
         return fit_model(study, best, session, final=request.finalize)
 
 
@@ -61,6 +65,7 @@ class _Search:
         refit_rows = 1 / study.task.settings.train_size if request.finalize else 1
         refit_share = refit_rows / max(len(self.folds) - 1, 1)
         budget = 60 * request.budget_time
+        self.end, self.refit_rows = self.started + budget, refit_rows
         self.seconds = (0.97 * budget - min(RESTART_SECONDS, budget / 5)) / (1 + refit_share)
         # Searching a threshold for the user's own function is too slow to fit in a budget.
         takes_threshold = self.metric.of_counts is not None and not Goal(self.metric).one_sided
@@ -86,6 +91,18 @@ class _Search:
         elif self.goal is not None:
             self._step("threshold", self._choose_threshold)
         return self.best
+
+    def allow_last_fits(self) -> None:
+        """By luck, early stopping can run several times as long as it did on the folds."""
+        runner, growth = self.study.runner, self.refit_rows * _MORE_ROWS
+        usual = {
+            single.identity.key: growth
+            * fmean(r.seconds for fold in self.folds if (r := runner.record(single, fold)))
+            for single in self.best.recipe.singles
+        }
+        spare = self.end - time.monotonic() - sum(usual.values()) / runner.workers
+        share = max(spare, 0) / max(sum(s.stops_early for s in self.best.recipe.singles), 1)
+        self.session.allowances = {key: own + share for key, own in usual.items()}
 
     def _step(self, step: str, work: Callable[[], None]) -> None:
         self.watcher.begin(step)
