@@ -32,7 +32,6 @@ def _on_current(
 
     @functools.wraps(method)
     def function(*args: _P.args, **kwargs: _P.kwargs) -> _Result:
-        __tracebackhide__ = True  # IPython leaves this frame out.
         experiment = copy.copy(_current) if fresh else _current
         result = method(experiment, *args, **kwargs)
         if fresh:

@@ -80,7 +80,7 @@ def test_findings_and_the_verdict_show_whole_sentences(experiment, make_table, s
     assert "instead of Accuracy." in findings._repr_html_()
     assert type(findings[["code"]]) is pd.DataFrame
     assert "found nothing" in repr(start(make_table()).check_data())
-    assert "Accuracy says little of the rest" in repr(experiment.verdict())
+    assert "Accuracy says little of the rest" in " ".join(repr(experiment.verdict()).split())
 
 
 def test_the_leaderboard_names_its_order_in_a_notebook(experiment):

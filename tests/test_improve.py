@@ -175,7 +175,7 @@ def test_a_grid_of_exact_gbcs_parameters_tunes_the_exact_one(make_table, start):
     assert tuned.estimator_.min_samples_leaf == 5
 
 
-def test_auto_model_is_not_made_sure_by_a_few_separable_rows(start):
+def test_auto_model_is_not_made_sure_by_a_few_separable_rows(start, tmp_path):
     # One of the models makes no mistake on these 124 training rows, and two on the holdout.
     wine = load_wine(as_frame=True).frame
     train, test = train_test_split(
@@ -188,6 +188,9 @@ def test_auto_model_is_not_made_sure_by_a_few_separable_rows(start):
     model = experiment.auto_model("Log Loss", 0.15, verbose=False)
     assert model.name.startswith("Blend")
     assert log_loss(test["target"], model.predict_proba(test)) < 0.12
+    _, path = experiment.save_model(model, tmp_path / "blend", verbose=False)
+    loaded = experiment.load_model(path, verbose=False)
+    assert loaded.predict_proba(test) == pytest.approx(model.predict_proba(test))
 
 
 def test_each_improvement_says_what_it_changed(make_table, start, capsys):

@@ -1,6 +1,7 @@
 """What a leaderboard allows one to conclude, in numbers and in plain words."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -39,8 +40,11 @@ class Verdict:
     partial: bool
     lines: tuple[str, ...]
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return "\n".join(self.lines)
+
+    def __repr__(self) -> str:
+        return "\n".join(textwrap.fill(line, 80, subsequent_indent="  ") for line in self.lines)
 
 
 def judge(

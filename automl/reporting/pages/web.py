@@ -27,6 +27,8 @@ class _Cell:
 
 def _rows(table: Table) -> Iterator[list[_Cell]]:
     shown = table.cells(lambda v: html.escape(plain(v)), "<b>{}</b>", " <small>± {:.4f}</small>")
+    for row in shown if isinstance(table, Board) else ():
+        row[0] = row[0].replace("_", "_<wbr>")  # A long id breaks between its words.
     flat, sides = table.sheet.flat, table.sheet.alignments()
     for contents, values in zip(shown, [flat.columns, *flat.itertuples(index=False)], strict=True):
         keys = ["" if pd.isna(value) else str(value) for value in values]
