@@ -40,8 +40,7 @@ class Preparing(Base):
         with _without_collection():
             from automl.data.building import build_task
 
-        task = build_task(settings)  # First, so that a slip is refused before the slow imports.
-        with _without_collection():
+            task = build_task(settings)  # First, so that a slip is refused before the slow imports.
             from automl.reporting.summaries import setup_notes, setup_table
             from automl.reporting.tables import Sheet
             from automl.selection.study import Study
