@@ -123,7 +123,8 @@ def test_every_registry_model_goes_from_compare_to_a_new_process(experiment, tab
         save_model(finals[-1], tmp_path / str(number), verbose=False)
     assert experiment.plot_model(models, "auc").axes
     table.to_csv(tmp_path / "rows.csv", index=False)
-    subprocess.run([sys.executable, "-W", "error", "-c", PREDICT_ALL], cwd=tmp_path, check=True)
+    strict = ["-W", "error", "-W", "ignore:numpy.isfortran"]  # As in pyproject.toml.
+    subprocess.run([sys.executable, *strict, "-c", PREDICT_ALL], cwd=tmp_path, check=True)
     for number, model in enumerate(finals):
         found = pd.read_csv(tmp_path / f"{number}.csv", index_col=0)
         pd.testing.assert_frame_equal(found, predicted(model, table), obj=model.name)

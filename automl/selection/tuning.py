@@ -23,6 +23,7 @@ from automl.settings.options import MAPPING, as_list
 with warnings.catch_warnings(action="ignore"):
     import optuna
     from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
+    from optuna.exceptions import ExperimentalWarning
     from optuna.study import StudyDirection
     from optuna.trial import TrialState
 
@@ -189,6 +190,8 @@ def _quiet_optuna() -> Iterator[None]:
     level = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
-        yield
+        # Older releases call constant_liar experimental.
+        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+            yield
     finally:
         optuna.logging.set_verbosity(level)
