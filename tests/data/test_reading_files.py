@@ -42,7 +42,7 @@ def write(tmp_path):
         ("\n \n", "empty"),
         ("a,y\n", "no rows"),
         (bytes(range(256)) * 8, "binary"),
-        (gzip.compress(b"a,y\n1,2\n" * 50)[:-12], "cut short"),
+        (gzip.compress(b"a,y\n1,2\n" * 50, mtime=0)[:-12], "cut short"),
         (b"PAR1\x15\x04 broken", "Parquet"),
         (b"PK\x03\x04 broken", "workbook"),
         ('{"y": 1}\n{"y": \n', "Line 2 .* JSON"),
