@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -299,7 +300,9 @@ def test_reproduce_says_what_differs(stub_pages, table, reproduce):
 
 
 def test_a_folder_of_format_1_still_reads(reproduce):
-    assert "matches for 6 models" in reproduce(FIXTURES / "run")
+    # The run is from scikit-learn 1.9.1, which changed the probabilities that two rows rest on.
+    matched, status = (4, 1) if version("scikit-learn") == "1.9.0" else (6, 0)
+    assert f"matches for {matched} models" in reproduce(FIXTURES / "run", status=status)
     assert load_model(FIXTURES / "run", **QUIET).threshold is not None
     for config in (FIXTURES / "config.toml", FIXTURES / "run" / "config.toml"):
         assert main(["run", str(config)]) == 0
