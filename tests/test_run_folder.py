@@ -301,8 +301,10 @@ def test_reproduce_says_what_differs(stub_pages, table, reproduce):
 
 def test_a_folder_of_format_1_still_reads(reproduce):
     # The run is from scikit-learn 1.9.1, which changed the probabilities that two rows rest on.
-    matched, status = (4, 1) if version("scikit-learn") == "1.9.0" else (6, 0)
-    assert f"matches for {matched} models" in reproduce(FIXTURES / "run", status=status)
+    matched, status = (3, 1) if version("scikit-learn") == "1.9.0" else (5, 0)
+    said = reproduce(FIXTURES / "run", status=status)
+    assert f"matches for {matched} models" in said
+    assert "Not checked: dummy: it ignores the columns, and 0.1.0" in said
     assert load_model(FIXTURES / "run", **QUIET).threshold is not None
     for config in (FIXTURES / "config.toml", FIXTURES / "run" / "config.toml"):
         assert main(["run", str(config)]) == 0

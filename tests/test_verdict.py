@@ -103,3 +103,21 @@ def test_the_dummy_gets_a_tuned_threshold_too(make_table, start):
     experiment.compare_models(["lr"], sort="F1", tune_threshold=True, verbose=False)
     assert experiment.verdict().dummy_score > 0.3
     assert not experiment.verdict().beats_dummy
+
+
+@pytest.mark.parametrize("options", [{}, {"fix_imbalance": True}, {"fold_strategy": "kfold"}])
+@pytest.mark.parametrize(("sort", "recall"), [("Macro F1", 0), ("F1", 1)])
+def test_a_model_that_ignores_the_columns_answers_alike_in_every_fold(
+    make_table, start, options, sort, recall
+):
+    table = make_table(503, share=0.2)
+    experiment = start(table, **options)
+    unsplit = experiment.create_model("lightgbm", min_child_samples=1000, verbose=False)
+    include = ["lr", "dummy", unsplit]
+    models = experiment.compare_models(
+        include, sort=sort, tune_threshold=True, n_select=3, verbose=False
+    )
+    assert experiment.pull()["Recall"].tolist()[1:] == [recall, recall]
+    assert experiment.verdict().beats_dummy
+    for model in models[1:]:
+        assert set(model.predict(table)) == {"yes" if recall else "no"}

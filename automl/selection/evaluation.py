@@ -11,10 +11,14 @@ from automl.data.split import Fold, digest
 from automl.data.table import Rows
 from automl.data.task import Task
 from automl.errors import Failure, InputError
+from automl.metrics.counts import Array
 from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.threshold import Goal, search
 from automl.modeling.combiners import FittedCombiner
 from automl.modeling.recipe import Combined, Recipe
+
+# An iterative fit comes only this near to the class share.
+_SHARE_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +142,24 @@ def combined_predictions(
     return _cross_fitted(folds, combine)
 
 
+def class_shares(task: Task, fold: Fold) -> Array:
+    sizes = np.bincount(task.y[fold.train], task.weights_of(fold.train), len(task.target.classes))
+    return np.asarray(sizes / sizes.sum())
+
+
+def ignores_columns(task: Task, evaluation: Evaluation) -> bool:
+    """Whether, like the dummy, it gives every row the class shares, plain or balanced."""
+    return all(
+        prediction.kind == "probability"
+        and (prediction.scores == prediction.scores[0]).all()
+        and any(
+            np.allclose(prediction.scores[0], shares, atol=_SHARE_TOLERANCE)
+            for shares in (class_shares(task, fold), 0.5)
+        )
+        for fold, prediction in zip(evaluation.folds, evaluation.predictions, strict=True)
+    )
+
+
 def with_threshold(task: Task, evaluation: Evaluation) -> Evaluation:
     rule, positive, plain = evaluation.entry.threshold, task.target.positive, evaluation.predictions
     if not isinstance(rule, Goal):
@@ -145,12 +167,18 @@ def with_threshold(task: Task, evaluation: Evaluation) -> Evaluation:
             evaluation, predictions=tuple(p.at(rule, positive) for p in plain), threshold=rule
         )
     rows, joined = evaluation.rows, Prediction.join(plain)
-    threshold = search(outcome_of(task, rows, joined), rule).threshold
+    # The shares differ a little by fold, and a cut between them would call whole folds positive.
+    if blind := ignores_columns(task, evaluation):
+        joined = replace(joined, scores=np.full_like(joined.scores, 0.5))
+
+    def best(among: Rows, *, nearest: bool) -> float:
+        found = search(outcome_of(task, rows[among], joined.take(among)), rule, nearest=nearest)
+        return float(found.threshold > 0.5) if blind else found.threshold
 
     def cut(others: Rows, index: int) -> Prediction:
-        chosen = search(outcome_of(task, rows[others], joined.take(others)), rule, nearest=True)
-        return plain[index].at(chosen.threshold, positive)
+        return plain[index].at(best(others, nearest=True), positive)
 
+    threshold = best(np.arange(len(rows)), nearest=False)
     return replace(
         evaluation, predictions=_cross_fitted(evaluation.folds, cut), threshold=threshold
     )

@@ -13,7 +13,7 @@ from automl.metrics.outcome import Prediction
 from automl.metrics.registry import Metric
 from automl.metrics.threshold import Goal
 from automl.modeling.recipe import Single
-from automl.selection.evaluation import Entry, Evaluation, with_threshold
+from automl.selection.evaluation import Entry, Evaluation, class_shares, with_threshold
 from automl.selection.scoring import Scorer
 from automl.selection.uncertainty import ALPHA, expected_score, is_better
 
@@ -97,10 +97,7 @@ def _baseline(task: Task, like: Evaluation, metric: Metric) -> Evaluation:
     """The dummy's predictions, which need no fit and so exist even if it was not asked for."""
     predictions = []
     for fold in like.folds:
-        sizes = np.bincount(
-            task.y[fold.train], task.weights_of(fold.train), len(task.target.classes)
-        )
-        scores = np.tile(sizes / sizes.sum(), (len(fold.valid), 1))
+        scores = np.tile(class_shares(task, fold), (len(fold.valid), 1))
         predictions.append(Prediction(scores.argmax(1), scores, "probability"))
     # It gets the leader's advantage: at a low threshold, even the dummy has some F1.
     rule = like.entry.threshold

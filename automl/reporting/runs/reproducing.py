@@ -16,7 +16,7 @@ from automl.reporting.runs import fingerprints, options
 from automl.reporting.runs import folder as folders
 from automl.reporting.runs.folder import Record
 from automl.reporting.runs.record import entry_of, measured
-from automl.selection.evaluation import Entry
+from automl.selection.evaluation import Entry, Evaluation, ignores_columns
 from automl.selection.study import Study
 from automl.settings import Setup
 from automl.settings.config import RECORD, TABLES, located
@@ -27,6 +27,10 @@ from automl.versions import library_versions
 TOLERANCE = 1e-6
 _READING = ("encoding", "sep", "sheet")
 _SPLITTING = ("fold_strategy", "fold_groups")
+_FAULTY_CUT = (
+    "it ignores the columns, and 0.1.0 could choose a wrong threshold for such a model. "
+    "Run config.toml again for the right row."
+)
 
 
 @dataclass
@@ -177,31 +181,33 @@ def _replay(
     for own_folds, rows in work.items():
         study.run([entry for _, entry in rows], own_folds, session)
         for row, entry in rows:
-            if difference := _difference(study, session, record, row, entry, own_folds):
+            again = study.evaluation(entry, own_folds, session)
+            if _cut_by_0_1_0(study, record, row, again):
+                found.unchecked.append(f"{row['id']}: {_FAULTY_CUT}")
+            elif difference := _difference(study, session, record, row, again):
                 found.differences.append(f"{row['id']}: {difference}")
             else:
                 found.matched.append(row["id"])
 
 
+def _cut_by_0_1_0(study: Study, record: Record, row: Record, again: Evaluation) -> bool:
+    affected = record["libraries"].get("automl-harness") == "0.1.0" and row["threshold_goal"]
+    return bool(affected) and again.ok and ignores_columns(study.task, again)
+
+
 def _difference(
-    study: Study,
-    session: Session,
-    record: Record,
-    row: Record,
-    entry: Entry,
-    folds: tuple[Fold, ...],
+    study: Study, session: Session, record: Record, row: Record, again: Evaluation
 ) -> str | None:
     metrics = [
         replace(study.metrics[metric["id"]], name=name)
         for name, metric in record["metrics"].items()
         if not metric["own_code"]
     ]
-    again = study.evaluation(entry, folds, session)
     if not again.ok:
         return f"it had scores, and now {again.status}"
     now: Record = measured(study, again, metrics) | {"holdout_scores": {}}
     if row["holdout_scores"]:
-        fixed, split = Entry(entry.recipe, again.threshold), (study.task.split,)
+        fixed, split = Entry(again.recipe, again.threshold), (study.task.split,)
         study.run([fixed], split, session)
         held = measured(study, study.evaluation(fixed, split, session), metrics)["means"]
         now["holdout_scores"] = {k: v for k, v in held.items() if k in row["holdout_scores"]}
