@@ -4,6 +4,7 @@ Each tool is pinned to one core (Linux), and as many run at once as there are co
 """
 
 import argparse
+import itertools
 import os
 import queue
 import sys
@@ -14,6 +15,9 @@ from pathlib import Path
 import pandas as pd
 from common import HERE, answer, peer, progress, real_tables, run, show
 from sklearn.model_selection import train_test_split
+
+# Our entries, each with its share of the peers' time.
+OURS = {"automl": 1, "automl-half": 0.5}
 
 
 def entries(options, folder):
@@ -28,7 +32,8 @@ def entries(options, folder):
                 part.to_csv(path, index=False)
             for tool in options.tools:
                 own = [sys.executable, HERE / "peers" / "run_automl.py"]
-                command = [*(own if tool == "automl" else peer(tool)), *paths, options.seconds]
+                seconds = options.seconds * OURS.get(tool, 1)
+                command = [*(own if tool in OURS else peer(tool)), *paths, seconds]
                 yield {"table": name, "seed": seed, "tool": tool}, command
 
 
@@ -36,7 +41,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
-    parser.add_argument("--tools", nargs="+", default=["automl", "flaml", "autogluon"])
+    parser.add_argument("--tools", nargs="+", default=[*OURS, "flaml", "autogluon"])
     parser.add_argument("--tables", nargs="+")
     options = parser.parse_args()
     cores = queue.Queue()
@@ -54,9 +59,10 @@ def main():
     losses = results.pivot_table("loss", "table", "tool", sort=False)[options.tools]
     show(losses, 4)
     show(results.groupby("tool")["seconds"].agg(["mean", "max"]), 1)
-    for tool in losses.columns[1:]:
-        wins = (losses.iloc[:, 0] < losses[tool]).sum()
-        print(f"Lower log loss than {tool} on {wins} of {len(losses)} tables.")
+    is_ours = losses.columns.isin(OURS)
+    for ours, rival in itertools.product(losses.columns[is_ours], losses.columns[~is_ours]):
+        wins = (losses[ours] < losses[rival]).sum()
+        print(f"{ours} has a lower log loss than {rival} on {wins} of {len(losses)} tables.")
 
 
 if __name__ == "__main__":
