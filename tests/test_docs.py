@@ -1,5 +1,6 @@
 """The manual's examples run, its links resolve, and it names the whole public interface."""
 
+import inspect
 import re
 import shlex
 import shutil
@@ -97,3 +98,16 @@ def test_relative_links_resolve(page):
 def test_the_api_page_names_everything_public():
     words = set(re.findall(r"\w+", (ROOT / "docs" / "api.md").read_text(encoding="utf-8")))
     assert [name for name in automl.__all__ if name not in words] == []
+
+
+def test_the_api_pages_signatures_use_the_real_names():
+    lines = prose(ROOT / "docs" / "api.md").split("\n")
+    calls = re.findall(r"`(\w+)\(([^`]+)\)`", "\n".join(x for x in lines if x.startswith("| `")))
+    assert len(calls) > 15
+    wrong = [
+        (call, name)
+        for call, arguments in calls
+        for name in re.findall(r"(?:^|, )(\w+)", arguments)
+        if name not in inspect.signature(getattr(automl, call)).parameters
+    ]
+    assert wrong == []

@@ -140,3 +140,16 @@ def test_a_target_in_another_letter_case_is_scored(experiment):
     experiment.get_leaderboard()
     experiment.predict_model(model, rows.rename(columns=str.upper), **QUIET)
     pd.testing.assert_frame_equal(experiment.pull(), scores)
+
+
+def test_a_long_model_name_is_cut_before_a_score_moves_below(experiment, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    experiment.predict_model(experiment.create_model("qda", **QUIET))
+    header, _, row = capsys.readouterr().out.split("\n")[:3]
+    assert header.endswith("MCC")
+    assert row.startswith("Quad")
+    assert len(row) <= 80
+
+
+def test_a_metrics_name_needs_no_quotes(command):
+    assert command("metrics", "Macro", "F1").stdout.startswith("Macro F1")

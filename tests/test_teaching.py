@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import wcwidth
 from sklearn import metrics as reference
+from sklearn.model_selection import RepeatedKFold
 from sklearn.multiclass import OutputCodeClassifier
 from sklearn.naive_bayes import GaussianNB
 
@@ -180,3 +181,22 @@ def test_the_glossary_takes_other_names_and_refuses_unknown_ones():
     assert explain_metric("mean-f1") == explain_metric("マクロ f1") == explain_metric("Macro F1")
     with pytest.raises(InputError, match="Did you mean 'Recall'"):
         explain_metric("recal")
+
+
+def test_the_warning_recommends_no_metric_that_flatters_too():
+    assert "by Macro F1 or MCC." in " ".join(str(explain_metrics((10, 20, 0, 970))).split())
+    assert "or balanced accuracy." in " ".join(str(explain_metrics((5, 5, 10, 100))).split())
+
+
+def test_counts_say_why_they_have_no_auc_and_how_to_pass_them():
+    assert "counts cannot give it" in str(explain_metrics((5, 5, 10, 100)))
+    with pytest.raises(InputError, match=r"Too many values for explain_metrics.* in a list"):
+        explain_metrics(5, 5, 10, 100)
+
+
+def test_repeated_folds_do_not_multiply_the_training_rows(make_table, start):
+    experiment = start(
+        make_table(), fold_strategy=RepeatedKFold(n_splits=2, n_repeats=2, random_state=0), fold=10
+    )
+    model = experiment.create_model("nb", verbose=False)
+    assert "on 210 training rows" in str(experiment.explain_metrics(model, verbose=False))

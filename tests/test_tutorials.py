@@ -26,7 +26,7 @@ CLAIMS = {
         r"leads with Macro F1 0\.6[45].* against (lr|lda)\.",
     ],
     "04_reproducible_report.py": [
-        r"target-leak: 'collection_letter'",
+        r"target-leak serious collection_letter",
         r"leads with AUC 0\.99",
         r"Tied: \['lr', 'lda'\]",
         r"report\.html",

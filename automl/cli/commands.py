@@ -89,10 +89,10 @@ def models(format: str) -> None:
     _print(ClassificationExperiment().models(), format)
 
 
-def metrics(format: str, name: str | None) -> None:
+def metrics(format: str, words: list[str]) -> None:
     from automl.reporting.glossary import explain_metric
 
-    if name is None:
+    if not words:
         table = ClassificationExperiment().get_metrics()
         _print(
             table.drop(columns=["Always shown", "Custom"]) if format == "table" else table, format
@@ -100,7 +100,7 @@ def metrics(format: str, name: str | None) -> None:
     elif format != "table":
         raise InputError("--format applies to the list of metrics. Leave it or the name out.")
     else:
-        print(explain_metric(name))
+        print(explain_metric(" ".join(words)))
 
 
 def _print(table: Any, format: str) -> None:

@@ -149,5 +149,5 @@ def build_parser() -> argparse.ArgumentParser:
 
     command("models", "list the models")
     made = command("metrics", "list the metrics, or explain one", "[NAME]")
-    made.add_argument("name", metavar="NAME", nargs="?", default=None, help="a metric to explain")
+    made.add_argument("words", metavar="NAME", nargs="*", default=[], help="a metric to explain")
     return parser

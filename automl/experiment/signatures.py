@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from automl.errors import AutoMLError
+from automl.errors import AutoMLError, InputError
 from automl.settings.options import refuse_unknown
 from automl.settings.pycaret import CALL_INSTEAD
 
@@ -36,9 +36,16 @@ def checked(function: Callable[_P, _Result]) -> Callable[_P, _Result]:
     parameters = inspect.signature(function).parameters
     known = [name for name, p in parameters.items() if name != "self" and p.kind != p.VAR_KEYWORD]
     open_ended = any(p.kind == p.VAR_KEYWORD for p in parameters.values())
+    positional = [name for name, p in parameters.items() if p.kind == p.POSITIONAL_OR_KEYWORD]
 
     @functools.wraps(function)
     def call(*args: _P.args, **kwargs: _P.kwargs) -> _Result:
+        if len(args) > len(positional):
+            taken = ", ".join(name for name in positional if name != "self")
+            raise InputError(
+                f"Too many values for {function.__name__}({taken}). Put those that belong "
+                "together in a list, and give any other option by its name."
+            )
         doubtful = [name for name in kwargs if name in CALL_INSTEAD or not open_ended]
         refuse_unknown(doubtful, known, CALL_INSTEAD)
         return function(*args, **kwargs)

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from automl.reporting.tables import Sheet, terminal
-from automl.reporting.text import short
+from automl.reporting.tables import LEAST_NAME_WIDTH, Sheet, terminal
 from automl.selection.evaluation import Evaluation
 from automl.selection.leaderboard import Leaderboard
 from automl.selection.study import Study
 
 _SHORT_STATES = {"raced out": "raced", "timed out": "timeout"}
-_LEAST_NAME_WIDTH = 14
+_USUAL_COLUMNS = 10
 
 
 def board_sheet(board: Leaderboard, digits: int = 4) -> Sheet:
@@ -24,6 +23,16 @@ def board_sheet(board: Leaderboard, digits: int = 4) -> Sheet:
     return Sheet(board.table, digits, best)
 
 
+def notebook_board(board: Leaderboard, digits: int) -> Sheet:
+    """Reasons move below the table, as a notebook hides what does not fit."""
+    sheet = board_sheet(board, digits)
+    frame = sheet.frame.drop(columns=["Status", "Note"], errors="ignore")
+    if not all(row.ok for row in board.rows):
+        frame["Status"] = [row.state for row in board.rows]
+    wide = frame.shape[1] > _USUAL_COLUMNS
+    return replace(sheet, frame=ranking_first(board, frame) if wide else frame)
+
+
 def terminal_board(board: Leaderboard, digits: int, width: int) -> str:
     """Reasons move below the table, and names are cut or left out before any score is."""
     sheet = board_sheet(board, digits)
@@ -34,8 +43,8 @@ def terminal_board(board: Leaderboard, digits: int, width: int) -> str:
         frame = frame.rename(columns={"TT (Sec)": "TT"})
     names = frame.pop("Model")
     room = width - len(terminal(replace(sheet, frame=frame), 10_000).split("\n")[1])
-    if room > _LEAST_NAME_WIDTH:
-        frame.insert(0, "Model", [short(name, room - 1) for name in names])
+    if room > LEAST_NAME_WIDTH:
+        frame.insert(0, "Model", names)
     elif room < 0:
         frame = ranking_first(board, frame)
     return terminal(replace(sheet, frame=frame), width)

@@ -80,10 +80,13 @@ class Console:
         if not self.verbose:
             return
         self.notes([boards.caption(study, board)], result=True)
-        if self.rich or self.format in tables.FORMATS:
+        if self.format in tables.FORMATS:
             self.table(boards.board_sheet(board, digits))
         else:
-            self._write(boards.terminal_board(board, digits, self.width) + "\n", sys.stdout)
+            if self.rich:
+                self.table(boards.notebook_board(board, digits))
+            else:
+                self._write(boards.terminal_board(board, digits, self.width) + "\n", sys.stdout)
             self.notes(boards.reasons(board), result=True)
         self.notes(board.verdict.lines if board.verdict else (), result=True)
         self.notes(board.notes)

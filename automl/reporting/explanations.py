@@ -28,6 +28,8 @@ _NAMES = ("tp", "fp", "fn", "tn")
 # Above this, the products in kappa and MCC lose the digits that tell a rare class.
 _LARGEST_COUNT = 10**10
 _IMBALANCE, _FLATTERY = 2, 0.1
+_NO_AUC = "It needs each row's score, so counts cannot give it. Pass a model to explain_metrics."
+_MORE = "explain_metrics takes this result, and says when each metric matters and how to read it."
 
 
 @dataclass(frozen=True)
@@ -122,12 +124,15 @@ def explain_counts(given: Any, *, brief: bool = False) -> Explanation:
 def explain_model(task: Task, evaluation: Evaluation) -> Explanation:
     outcome = outcome_of(task, evaluation.rows, Prediction.join(evaluation.predictions))
     names, positive = [repr(str(label)) for label in task.target.classes], task.target.positive
+    distinct = len(np.unique(evaluation.rows))
     lead = (
-        f"{evaluation.name}, on {len(outcome.y):,} training rows, each predicted by a model that "
+        f"{evaluation.name}, on {distinct:,} training rows, each predicted by a model that "
         "was fitted without it (cross-validation). The holdout is not used. The counts of the "
         f"{len(evaluation.folds)} folds are pooled here, so the scores differ slightly from the "
         "leaderboard's, which are means over the folds."
     )
+    if distinct < len(outcome.y):
+        lead += " A row counts once for each fold that scores it."
     if outcome.weights is not None:
         lead += " Each row counts by its weight."
     classes = (
@@ -175,8 +180,11 @@ def _explain(
     key = [f"{cell}, {meaning}" for cell, meaning in CELLS.items()]
     sections = [] if brief else [_Section("The counts", [], key)]
     sections += [_section(step, brief) for step in steps]
+    if outcome is None:
+        sections.append(_Section(_heading("auc"), [], [_NO_AUC]))
     if warning := _flattery(c, names):
         sections.append(_Section("Warning: accuracy flatters this table", [], [warning]))
+    sections += [_Section("More", [], [_MORE])] * brief
     return Explanation(pd.Series(scores, name="Score"), lead, _matrix(c, names), sections)
 
 
@@ -205,7 +213,11 @@ def _section(step: Working, brief: bool) -> _Section:
             f"It matters {term.matters[0].lower()}{term.matters[1:]}",
             term.reading + (f" The grade here: {word}." if word else ""),
         ]
-    return _Section(f"{term.title} ({term.japanese})", step.lines, prose)
+    return _Section(_heading(step.id), step.lines, prose)
+
+
+def _heading(id: str) -> str:
+    return f"{TERMS[id].title} ({TERMS[id].japanese})"
 
 
 def _flattery(c: Counts, names: Sequence[str]) -> str | None:
@@ -216,9 +228,11 @@ def _flattery(c: Counts, names: Sequence[str]) -> str | None:
         return None
     largest, worst = int(c.actual.argmax()), int(present[by_class(counts.f1, c)[present].argmin()])
     recall, precision = (by_class(rate, c)[worst] for rate in (counts.recall, counts.precision))
+    balanced_shows_it = accuracy - counts.balanced_accuracy(c) >= _FLATTERY
+    better = "Macro F1, MCC or balanced accuracy" if balanced_shows_it else "Macro F1 or MCC"
     return (
         f"Accuracy is {share(accuracy)}, but the classes are imbalanced: always answering "
         f"{names[largest]} scores {share(c.actual[largest] / c.total)}. The {names[worst]} class "
         f"has recall {share(recall)} and precision {share(precision)}. Judge the model by "
-        "Macro F1, MCC or balanced accuracy."
+        f"{better}."
     )

@@ -14,7 +14,7 @@ from tabulate import simple_separated_format, tabulate
 
 from automl.reporting import text
 
-_LEAST_TEXT_WIDTH = 24
+LEAST_NAME_WIDTH, _LEAST_TEXT_WIDTH = 14, 24
 _TIMES = ("TT", "TT (Sec)")
 
 
@@ -62,7 +62,7 @@ class Sheet:
 
 
 def terminal(sheet: Sheet, width: int) -> str:
-    """Fit the window: wrap the last column if it is prose, else continue in blocks below."""
+    """Fit the window: wrap a last column of prose or cut model names, else go on in blocks."""
     rows, sides = sheet.cells(text.plain, "*{}"), sheet.alignments()
     for column, side in enumerate(sides):
         is_score = side == "right" and rows[0][column] not in _TIMES
@@ -75,6 +75,12 @@ def terminal(sheet: Sheet, width: int) -> str:
     if sides[-1] == "left" and _LEAST_TEXT_WIDTH <= room < widths[-1]:
         widths[-1] = room
         rows = [line for row in rows for line in _wrapped(row, room)]
+    elif "Model" in rows[0] and room < widths[-1]:
+        names = rows[0].index("Model")
+        if (left := widths[names] + room - widths[-1]) >= LEAST_NAME_WIDTH:
+            widths[names] = left
+            for row in rows:
+                row[names] = text.short(row[names], left)
     blocks, used = [[0]], widths[0]
     for column in range(1, len(widths)):
         if len(blocks[-1]) > 1 and used + len(gap) + widths[column] > width:

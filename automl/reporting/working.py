@@ -101,8 +101,11 @@ def _two_classes(c: Counts, positive: int) -> Iterator[Working]:
     yield _standard("f1", f"2 * {p} * {r} / ({p} + {r})", counts.f1(c), remark)
     order = [index for index in (positive, negative) if c.actual[index] + c.predicted[index] > 0]
     remark = "" if len(order) == 2 else "A class that has no rows and is never called is left out."
-    term = f"negative F1 = 2 * TN / (2 * TN + FP + FN) = {share(f1[negative])}"
-    yield _standard("macro_f1", _mean(f1[order]), counts.macro_f1(c), remark, [term])
+    terms = [
+        "negative F1 = 2 * TN / (2 * TN + FP + FN)",
+        f"negative F1 = 2 * {tn} / (2 * {tn} + {fp} + {fn}) = {share(f1[negative])}",
+    ]
+    yield _standard("macro_f1", _mean(f1[order]), counts.macro_f1(c), remark, terms)
     yield _kappa(c, [positive, negative])
     margins = (c.predicted[positive], c.actual[positive], c.actual[negative], c.predicted[negative])
     numbers = f"({tp} * {tn} - {fp} * {fn}) / sqrt({' * '.join(map(size, margins))})"

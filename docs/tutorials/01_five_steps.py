@@ -98,8 +98,9 @@ predictions[["diagnosis", "prediction_label", "prediction_score"]].head()
 
 # %% [markdown]
 # `prediction_label` is the answer, and `prediction_score` is the probability that the model gives
-# it. Accuracy is 0.96, a little under the leaderboard's. Such a gap is ordinary: with 171 rows,
-# each mistake costs 0.006.
+# it. Accuracy is 0.96, under the leaderboard's and even a little under its interval. That interval
+# is for the score on very many new rows. On only 171, each mistake costs 0.006, so the holdout adds
+# luck of its own.
 #
 # Look at the holdout once, after you have chosen. If you go back and choose by its scores, it is
 # no longer a fair test.

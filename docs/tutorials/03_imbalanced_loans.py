@@ -111,7 +111,8 @@ cautious = optimize_threshold(model, costs={"fp": 1, "fn": 10})
 predictions = predict_model(best)
 
 # %% [markdown]
-# Macro F1 on the holdout lies inside the interval printed under the last leaderboard.
+# Macro F1 on the holdout is near what the last leaderboard said to expect. A holdout is a sample
+# too, so it can fall a little outside that interval.
 #
 # ## Exercises
 #

@@ -50,8 +50,7 @@ too_good = compare_models(include=quick, sort="AUC")
 # `setup` warned about this column, and `check_data` lists all that it found.
 
 # %%
-for finding in check_data().itertuples():
-    print(f"{finding.code}: {finding.message}\n")
+check_data()
 
 # %% [markdown]
 # The check catches only a column that nearly decides the class alone. For each of the others, you
@@ -121,7 +120,7 @@ print(f"Status: {finished.returncode}")
 # 2. Add a weaker leak to `get_data("loans")`: a column that is 1 for the defaulted loans with an
 #    even row number, and 0 for all other loans. Does `check_data` report a `target-leak`? Answer
 #    `"yes"` or `"no"`.
-# 3. What recall does `lr` get with that column, at `session_id=123`?
+# 3. What cross-validated recall does `lr` get with that column, at `session_id=123`?
 # 4. Compare the `quick` models on `get_data("breast_cancer")` by accuracy, at `session_id=123`. Is
 #    `lda` tied with the leader, `"yes"` or `"no"`?
 #
