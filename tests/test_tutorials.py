@@ -89,6 +89,16 @@ def test_solutions_pass_the_check_of_their_tutorial(name, tmp_path):
     assert mistaken.startswith("1: not right, try again 2: right")
 
 
+def test_a_wide_leaderboard_starts_with_its_ranking_and_gives_reasons_below(tmp_path):
+    source = (
+        "from automl import *\nsetup('iris', 'species', fold=2, verbose=False)\n"
+        "best = compare_models(['lr', 'ridge'], sort='Log Loss')"
+    )
+    text = seen(run(new_notebook(cells=[new_code_cell(source)]), tmp_path))
+    assert "id Model Log Loss Tied Status Accuracy" in text
+    assert "ridge: skipped" in text
+
+
 def test_an_explanation_is_shown_once_in_each_cell_that_asks_for_it(tmp_path):
     sources = [
         "from automl import explain_metrics\nexplain_metrics((5, 5, 10, 100))",

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from tabulate import tabulate
 
 from automl.data.reading import read_table
 from automl.errors import InputError, unknown
@@ -82,7 +83,7 @@ def get_data(dataset: str = "index", *, verbose: bool = True) -> pd.DataFrame:
     if dataset == "index":
         rows = [(name, *entry) for name, entry in _DATASETS.items()]
         frame = pd.DataFrame(rows, columns=["dataset", "target", "origin"])
-        shown = frame.to_string(index=False)
+        shown = tabulate(rows, list(frame.columns))
     else:
         frame, origin = _load(dataset)
         shown = f"{dataset}: {len(frame):,} rows, {frame.shape[1]:,} columns, {origin}"
