@@ -187,6 +187,7 @@ def test_auto_model_is_not_made_sure_by_a_few_separable_rows(start, tmp_path):
     experiment = start(train, "target", test_data=test)
     model = experiment.auto_model("Log Loss", 0.15, verbose=False)
     assert model.name.startswith("Blend")
+    assert experiment.verdict().score == experiment.pull()["Log Loss"].iloc[-1]
     assert log_loss(test["target"], model.predict_proba(test)) < 0.12
     _, path = experiment.save_model(model, tmp_path / "blend", verbose=False)
     loaded = experiment.load_model(path, verbose=False)
@@ -239,3 +240,10 @@ def test_an_early_stopping_fit_that_is_out_of_time_keeps_its_best_round(make_tab
     encoded = Encoded.of(rows, Layout.of(recipe.inputs, study.options))
     whole, cut = (fit_single(recipe, encoded, s).estimator.estimator for s in (np.inf, 0))
     assert cut.best_iteration_ == 1 < whole.best_iteration_
+
+
+def test_a_grid_tells_one_from_one_point_zero(make_table, start):
+    _, tuner = start(make_table()).tune_model(
+        "dt", custom_grid={"max_features": [1, 1.0]}, return_tuner=True, verbose=False
+    )
+    assert [trial.params["max_features"] for trial in tuner.trials] == ["1", "1.0"]

@@ -259,7 +259,7 @@ def test_names_and_the_manifest(experiment, tmp_path, capsys):
     save_model(model, tmp_path / "new" / "v1.2")
     assert "v1.2.automl" in capsys.readouterr().out
     manifest = read_manifest(tmp_path / "new" / "v1.2.automl")
-    assert (manifest["format"], manifest["threshold"]) == (1, 0.3)
+    assert (manifest["format"], manifest["threshold"]) == (2, 0.3)
     assert (manifest["classes"], manifest["positive_class"]) == (["no", "yes"], "yes")
     assert [column["name"] for column in manifest["columns"]] == ["a", "b", "colour"]
     assert manifest["scores"]["AUC"] == pytest.approx(experiment.pull().loc["Mean", "AUC"])
@@ -298,10 +298,10 @@ def test_an_altered_file_is_refused(saved, change):
 
 
 def test_a_newer_file_is_refused_and_its_manifest_opens(saved):
-    rewrite(saved, edited("manifest.json", format=2))
+    rewrite(saved, edited("manifest.json", format=99))
     with pytest.raises(InputError, match=r"newer release.*Upgrade"):
         load_model(saved)
-    assert read_manifest(saved)["format"] == 2
+    assert read_manifest(saved)["format"] == 99
 
 
 def test_other_versions_load_while_the_check_rows_agree(saved):

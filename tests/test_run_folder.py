@@ -294,7 +294,7 @@ def test_reproduce_says_what_differs(stub_pages, table, reproduce):
     assert all(part in said for part in ("AUC in fold 1", "off by 0.25", "was 1.0 in the run"))
     Path("data.csv").unlink()
     assert "no longer at" in reproduce("out", status=2)
-    Path("out/run.json").write_text(json.dumps(run | {"format": 2}))
+    Path("out/run.json").write_text(json.dumps(run | {"format": 99}))
     assert "newer release" in reproduce("out", status=2)
     assert "holds no whole run.json" in reproduce("absent", status=2)
 
@@ -308,6 +308,16 @@ def test_a_folder_of_format_1_still_reads(reproduce):
     assert load_model(FIXTURES / "run", **QUIET).threshold is not None
     for config in (FIXTURES / "config.toml", FIXTURES / "run" / "config.toml"):
         assert main(["run", str(config)]) == 0
+
+
+def test_a_folder_of_format_2_still_reads(reproduce):
+    folder = FIXTURES.with_name("format-2") / "run"
+    assert "matches for 2 models" in reproduce(folder)
+    model = load_model(folder, **QUIET)
+    expected = pd.read_csv(folder.parent / "stack-scores.csv")
+    rows = pd.read_csv(FIXTURES / "table.csv").head(len(expected))
+    assert model.predict_proba(rows) == pytest.approx(expected.to_numpy(), abs=1e-6)
+    assert main(["run", str(folder / "config.toml")]) == 0
 
 
 def test_a_race_on_samples_and_a_run_cut_short_reproduce(make_table, start, tmp_path, capsys):

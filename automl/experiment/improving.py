@@ -10,11 +10,15 @@ from automl.errors import RunError
 from automl.experiment.base import Base
 from automl.experiment.signatures import checked, takes
 from automl.settings import Auto
-from automl.settings.options import MINUTES, as_list, one_of, whole
+from automl.settings.options import FLAG, MINUTES, as_list, one_of, whole
 
 if TYPE_CHECKING:
     from automl.modeling.model import Model
     from automl.selection.evaluation import Entry
+
+_UNBALANCED = (
+    "Calibration brings back the true class shares, which undoes fix_imbalance in the labels."
+)
 
 
 class Improving(Base):
@@ -47,6 +51,8 @@ class Improving(Base):
         from automl.selection.final import fit_model
         from automl.selection.tuning import search_space, tune
 
+        FLAG.check("choose_better", choose_better)
+        FLAG.check("return_tuner", return_tuner)
         if n_iter is not None:
             whole(1).check("n_iter", n_iter)
         if budget_time is not None:
@@ -116,7 +122,7 @@ class Improving(Base):
 
         one_of("auto", "soft").check("method", method)
         members = as_list(estimator_list)
-        entry = blend([self.study.entry(member) for member in members], weights)
+        entry = blend(self.study, [self.study.entry(member) for member in members], weights)
         return self._built(entry, members, fold, choose_better, optimize, round, verbose)
 
     @checked
@@ -152,7 +158,10 @@ class Improving(Base):
         from automl.selection.ensembles import calibrate
 
         entry = calibrate(self.study.entry(estimator), method)
-        return self._built(entry, [estimator], fold, False, "Log Loss", round, verbose)
+        model = self._built(entry, [estimator], fold, False, "Log Loss", round, verbose)
+        if self.study.options.fix_imbalance and method != "temperature":
+            self._console(verbose).notes([_UNBALANCED])
+        return model
 
     @takes(Auto)
     def auto_model(self, request: Auto) -> Model:
@@ -194,20 +203,24 @@ class Improving(Base):
         verbose: bool,
     ) -> Model:
         """Evaluate an entry made from `parts`, and fit it or, if asked, a part that beats it."""
-        from automl.reporting.fold_tables import change_note, weights_note
+        from automl.reporting.fold_tables import change_note, threshold_note, weights_note
         from automl.selection.final import fit_model
 
+        FLAG.check("choose_better", choose_better)
         study, metric = self.study, self.study.metrics[optimize]
         folds = self._folds(fold, parts[0], verbose)
-        rivals = [study.entry(part) for part in parts] if choose_better else []
+        given = [study.entry(part) for part in parts]
+        rivals = given if choose_better else []
         with self._session(verbose) as session:
             rows = [study.history.add(study.evaluate(e, folds, session)) for e in [entry, *rivals]]
             best = max(rows, key=lambda row: study.scorer.merit(row, metric))
             model = fit_model(study, best, session)
-            known = [study.evaluation(study.entry(part), folds, session) for part in parts]
+            study.run(given, folds, session)
+            known = [study.evaluation(each, folds, session) for each in given]
         self._report(best, verbose, digits, optimize)
         notes = [f"{best.name} scored better, and is returned."]
         if best is rows[0]:
-            notes = [weights_note(study, best), change_note(study, known, best, metric)]
+            notes = [weights_note(study, best), threshold_note(given, entry)]
+            notes.append(change_note(study, known, best, metric))
         self._console(verbose).notes(filter(None, notes))
         return model

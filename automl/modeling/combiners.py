@@ -9,7 +9,8 @@ from scipy import optimize, special
 
 from automl.metrics.counts import Array, ratio
 from automl.metrics.outcome import Prediction
-from automl.modeling.estimators import FittedEstimator, fit_estimator
+from automl.modeling.estimators import FittedEstimator, fit_estimator, weight_argument
+from automl.modeling.weighting import as_repeats, even_classes, even_folds
 
 CALIBRATIONS = ("sigmoid", "isotonic", "temperature")
 _GREEDY_STEPS = 30
@@ -89,17 +90,31 @@ FittedCombiner = Blend | Stack | Temperature | Calibration
 @dataclass(frozen=True, eq=False)
 class Combiner:
     """`method` is "blend" (with `weights`, or greedy), "hedged blend", "stack" (with `meta`) or
-    a calibration.
+    a calibration. With `balanced`, the classes count equally in what it learns. With
+    `evens_folds`, each fold counts as if it had the class shares of all.
     """
 
     method: str
     weights: tuple[float, ...] | None = None
     meta: Any = None
+    balanced: bool = False
+    evens_folds: bool = False
 
-    def fit(self, members: Sequence[Prediction], y: Array, weights: Array | None) -> FittedCombiner:
+    def fit(
+        self, members: Sequence[Prediction], y: Array, weights: Array | None, folds: Array
+    ) -> FittedCombiner:
+        """`folds` holds the number of the fold that each row was predicted in."""
         n_classes = members[0].scores.shape[1]
+        if self.evens_folds:
+            weights = even_folds(y, weights, folds)
+        if self.balanced:
+            weights = even_classes(y, weights)
         if self.method == "stack":
-            return Stack(fit_estimator(self.meta, _side_by_side(members), y, weights, n_classes))
+            matrix = _side_by_side(members)
+            if weights is not None and weight_argument(self.meta) is None:
+                rows, weights = as_repeats(weights), None
+                matrix, y = matrix[rows], y[rows]
+            return Stack(fit_estimator(self.meta, matrix, y, weights, n_classes))
         mass = np.ones(len(y)) if weights is None else weights / weights.mean()
         if self.method == "blend":
             given = self.weights
@@ -175,6 +190,8 @@ def _sigmoid_curve(evidence: Array, member: Array, mass: Array) -> Array:
         return value / len(mass), design.T @ (mass * (special.expit(logits) - wanted)) / len(mass)
 
     slope, intercept = optimize.minimize(loss, [1.0, 0.0], jac=True, method="L-BFGS-B").x
+    if slope < 0:  # It would turn its model upside down, on luck or on the folds' class shares.
+        slope, intercept = 0.0, special.logit(np.average(wanted, weights=mass))
     return np.array([slope / scale, intercept])
 
 

@@ -16,6 +16,7 @@ from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction, ScoreKind
 
 _BOOSTERS = ("lightgbm", "xgboost")
+_LEAST_MEAN_WEIGHT = 0.1
 
 
 def _parameter_names(estimator: Any) -> list[str]:
@@ -157,7 +158,9 @@ def fit_estimator(
         name = weight_argument(estimator)
         if name is None:
             raise InputError(f"{type(estimator).__name__} cannot take sample weights.")
-        arguments[name] = weights
+        # Libraries read weights as row counts: shares that sum to 1 would leave nothing to learn.
+        tiny = 0 < weights.mean() < _LEAST_MEAN_WEIGHT
+        arguments[name] = weights / weights.mean() if tiny else weights
     estimator = clone(estimator)
     estimator.fit(matrix, renumbered, **arguments)
     return FittedEstimator(estimator, present, n_classes, own_labels)

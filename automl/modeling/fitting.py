@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils import resample
-from sklearn.utils.class_weight import compute_sample_weight
 
 from automl.data.schema import Schema
 from automl.errors import InputError
@@ -27,6 +26,7 @@ from automl.modeling.estimators import (
 )
 from automl.modeling.preprocessing import Layout, Preprocessor, fit_preprocessor, resamples
 from automl.modeling.recipe import Recipe, Single
+from automl.modeling.weighting import even_classes
 from automl.settings import Preprocessing
 
 _INNER_FOLDS = 5
@@ -121,26 +121,35 @@ def fit_single(recipe: Single, encoded: Encoded, seconds: float = math.inf) -> F
     return FittedSingle(encoded.preprocessor, estimator)
 
 
-def fit_recipe(recipe: Recipe, data: Labelled) -> Fitted:
+def fit_recipe(recipe: Recipe, data: Labelled, groups: Array | None = None) -> Fitted:
     """Fit outside an experiment. A combiner learns from an inner cross-validation."""
     if isinstance(recipe, Single):
         return fit_single(recipe, Encoded.of(data, Layout.of(recipe.inputs, data.options)))
-    folds = _inner_folds(data.y, _INNER_FOLDS, data.options.session_id)
+    folds = _inner_folds(data.y, _INNER_FOLDS, data.options.session_id, groups)
     scored = data.take(np.concatenate([valid for _, valid in folds]))
 
+    def fit_on(member: Recipe, rows: Array) -> Fitted:
+        return fit_recipe(member, data.take(rows), None if groups is None else groups[rows])
+
     def out_of_fold(member: Recipe) -> Prediction:
-        fits = ((fit_recipe(member, data.take(train)), valid) for train, valid in folds)
+        fits = ((fit_on(member, train), valid) for train, valid in folds)
         return Prediction.join([fit.predict(data.features.take(valid)) for fit, valid in fits])
 
     predictions = [out_of_fold(member) for member in recipe.members]
-    combiner = recipe.combiner.fit(predictions, scored.y, scored.weights)
-    return FittedCombined([fit_recipe(member, data) for member in recipe.members], combiner)
+    numbers = np.repeat(np.arange(len(folds)), [len(valid) for _, valid in folds])
+    combiner = recipe.combiner.fit(predictions, scored.y, scored.weights, numbers)
+    return FittedCombined([fit_recipe(member, data, groups) for member in recipe.members], combiner)
 
 
-def _inner_folds(y: Array, count: int, seed: int) -> Sequence[tuple[Array, Array]]:
-    count = max(2, min(count, np.bincount(y).max()))
+def _inner_folds(
+    y: Array, count: int, seed: int, groups: Array | None = None
+) -> Sequence[tuple[Array, Array]]:
+    kind, sizes = StratifiedKFold, np.bincount(y)
+    if groups is not None:
+        kind, count = StratifiedGroupKFold, min(count, len(np.unique(groups)))
+    count = max(2, min(count, sizes.max()))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # Rare classes are fine.
-        return list(StratifiedKFold(count, shuffle=True, random_state=seed).split(y, y))
+        return list(kind(count, shuffle=True, random_state=seed).split(y, y, groups))
 
 
 def _without_tiny_classes(data: Encoded, least: int) -> Encoded:
@@ -195,10 +204,7 @@ def _balanced(data: Encoded, *, takes_weights: bool) -> Encoded:
         matrix, y = prepared(sampler, seed).fit_resample(data.matrix, data.y)
         return replace(data, matrix=matrix, y=np.asarray(y))
     if takes_weights:
-        if data.weights is None:
-            return replace(data, weights=compute_sample_weight("balanced", data.y))
-        totals = np.bincount(data.y, data.weights)
-        return replace(data, weights=data.weights * totals[totals > 0].mean() / totals[data.y])
+        return replace(data, weights=even_classes(data.y, data.weights))
     extra = [
         resample(np.flatnonzero(data.y == k), n_samples=int(sizes.max() - size), random_state=seed)
         for k, size in enumerate(sizes)

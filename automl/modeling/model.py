@@ -26,6 +26,10 @@ from automl.modeling.summary import parts
 from automl.settings import Preprocessing
 
 _CHUNK_CELLS = 1_000_000
+_NO_GROUPS = (
+    "This model was set up with fold_groups. Without them its inner folds split the groups, which "
+    "favours members that memorise. Pass fit(X, y, groups=...), or use finalize_model."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +41,7 @@ class Design:
     target: Target
     options: Preprocessing
     average: str = "macro"
+    grouped: bool = False
 
     def __repr__(self) -> str:
         return f"<{self.recipe.name}: {len(self.schema.used)} columns to {self.target.name!r}>"
@@ -138,8 +143,11 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit the preprocessing and the estimator afresh. The columns' kinds stay as they are."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit the preprocessing and the estimator afresh. The columns' kinds stay as they are.
+
+        A blend, stack or calibration learns from inner folds, which keep `groups` apart.
+        """
         features = self.features(X)
         target, codes = self._encoded(pd.Series(np.ravel(y)))
         if len(codes) != len(features) or (codes < 0).any():
@@ -147,7 +155,14 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
         design = self.design
         data = Labelled(features, codes, weights, target.classes, design.schema, design.options)
-        self.fitted_, self.target_, self.origin_ = fit_recipe(self.recipe, data), target, Origin()
+        if groups is not None:
+            groups = pd.factorize(np.ravel(groups))[0]
+            if len(groups) != len(features):
+                raise InputError(f"groups must hold one value for each of the {len(y):,} rows.")
+        elif design.grouped and not isinstance(design.recipe, Single):
+            warnings.warn(_NO_GROUPS, stacklevel=2)
+        self.fitted_ = fit_recipe(self.recipe, data, groups)
+        self.target_, self.origin_ = target, Origin()
         return self
 
     def _encoded(self, y: pd.Series) -> tuple[Target, Array]:

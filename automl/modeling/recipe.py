@@ -59,7 +59,7 @@ class Combined:
 
     @cached_property
     def identity(self) -> Identity:
-        parts = [self.combiner.method, self.combiner.weights, self.combiner.meta]
+        parts = vars(self.combiner).values()
         return identify([[member.identity.key for member in self.members], *parts])
 
     @property
@@ -73,15 +73,6 @@ class Combined:
 
 
 Recipe = Single | Combined
-
-
-def calibrated(recipe: Recipe, method: str = "sigmoid") -> Combined:
-    name = f"{recipe.name} (calibrated)"
-    return Combined(f"{recipe.id}_calibrated", name, (recipe,), Combiner(method))
-
-
-def with_probabilities(recipe: Recipe) -> Recipe:
-    return recipe if recipe.kind == "probability" else calibrated(recipe)
 
 
 def recipe_to_json(recipe: Recipe, own: list[Any] | None = None) -> dict[str, Any]:

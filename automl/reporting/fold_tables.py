@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,9 @@ import pandas as pd
 from automl.errors import listed
 from automl.metrics.outcome import Prediction, usual_threshold
 from automl.metrics.registry import Metric
-from automl.modeling.combiners import Blend
+from automl.modeling.combiners import CALIBRATIONS, Blend
 from automl.modeling.recipe import Combined
-from automl.selection.evaluation import Evaluation
+from automl.selection.evaluation import Entry, Evaluation
 from automl.selection.study import Study
 
 
@@ -52,6 +53,17 @@ def change_note(
         return ""
     against = "" if math.isnan(before) else f", against {before:.4f} for {best.name}"
     return f"{metric.name} is {after:.4f}{against}."
+
+
+def threshold_note(parts: Sequence[Entry], result: Entry) -> str:
+    """What became of the thresholds of the models that this one was made from."""
+    recipe, again = result.recipe, "optimize_threshold chooses one for this model."
+    if result.threshold is None and any(part.threshold is not None for part in parts):
+        return f"A threshold of the models given does not carry over to the new scores. {again}"
+    calibrated = isinstance(recipe, Combined) and recipe.combiner.method in CALIBRATIONS
+    if calibrated and isinstance(result.threshold, Real):
+        return f"The threshold now cuts calibrated probabilities, so it calls other rows. {again}"
+    return ""
 
 
 def weights_note(study: Study, evaluation: Evaluation) -> str:

@@ -144,8 +144,5 @@ def steps_table(study: Study) -> pd.DataFrame:
 def steps_notes(study: Study) -> list[str]:
     notes = ["Each row is the model held after that step; a gain of 0 changed nothing."]
     if any((step["gain"] or 0) < 0 for step in study.history.steps):
-        notes.append(
-            "The blend is kept although one model scored better: on so few rows, a lead is too "
-            "often luck, and a blend's probabilities are safer."
-        )
+        notes.append("On so few rows the blend is kept even where one model scores better.")
     return notes

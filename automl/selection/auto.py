@@ -38,7 +38,9 @@ def search(study: Study, request: Auto, watcher: Watcher) -> Model:
         try:
             best = study.history.chosen = work.run()
         finally:
-            study.history.board = leaderboard(study, work.rows, work.metric, partial=True)
+            study.history.board = leaderboard(
+                study, work.rows, work.metric, partial=True, kept=study.history.chosen
+            )
         work.allow_last_fits()
         return fit_model(study, best, session, final=request.finalize)
 
@@ -207,7 +209,8 @@ class _Search:
         members = [row.entry for row in self.finished if row.recipe.id != "dummy"]
         if len(members) < 2:
             return
-        blend = self._keep(self._derived(ensembles.blend(members, method="hedged blend")))
+        entry = ensembles.blend(self.study, members, method="hedged blend")
+        blend = self._keep(self._derived(entry))
         self._challenge(blend)
         # The best single model's score is the luckiest of hundreds, and the blend's is
         # cross-fitted. On few rows, probabilities that trust such luck are far too sure.

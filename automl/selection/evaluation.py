@@ -122,21 +122,30 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def fit_combiner(
-    task: Task, recipe: Combined, rows: Rows, members: Sequence[Prediction]
+    task: Task,
+    recipe: Combined,
+    folds: Sequence[Fold],
+    members: Sequence[Prediction],
+    among: Rows | None = None,
 ) -> FittedCombiner:
+    """Learn from the members' joined predictions, or from those at the positions `among`."""
+    rows = scored_rows(folds)
+    numbers = np.repeat(np.arange(len(folds)), [len(fold.valid) for fold in folds])
+    if among is not None:
+        rows, numbers, members = rows[among], numbers[among], [m.take(among) for m in members]
     # As in the workers: the result is then the same on any machine, and small fits are quicker.
     with _thread_pools().limit(limits=1):
-        return recipe.combiner.fit(members, task.y[rows], task.weights_of(rows))
+        return recipe.combiner.fit(members, task.y[rows], task.weights_of(rows), numbers)
 
 
 def combined_predictions(
     task: Task, recipe: Combined, folds: Sequence[Fold], members: Sequence[Sequence[Prediction]]
 ) -> tuple[Prediction, ...]:
     """Each fold is combined by what the other folds taught."""
-    rows, joined = scored_rows(folds), [Prediction.join(list(member)) for member in members]
+    joined = [Prediction.join(list(member)) for member in members]
 
     def combine(others: Rows, index: int) -> Prediction:
-        combiner = fit_combiner(task, recipe, rows[others], [each.take(others) for each in joined])
+        combiner = fit_combiner(task, recipe, folds, joined, others)
         return combiner.combine([member[index] for member in members])
 
     return _cross_fitted(folds, combine)

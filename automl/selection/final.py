@@ -32,7 +32,8 @@ def fit_model(
     folds = task.folds if study.on_holdout(evaluation) else evaluation.folds
     fitted = _fitted(study, recipe, rows, folds, session)
     origin = replace(origin_of(study, evaluation), split=None if final else task.split_key)
-    design = Design(recipe, task.schema, task.target, study.options, task.settings.average)
+    grouped = task.splitter.groups is not None
+    design = Design(recipe, task.schema, task.target, study.options, task.settings.average, grouped)
     return Model.of(design, fitted, evaluation.threshold, origin)
 
 

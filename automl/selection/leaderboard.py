@@ -61,8 +61,12 @@ def leaderboard(
     *,
     partial: bool = False,
     holdout: Mapping[str, Evaluation] | None = None,
+    kept: Evaluation | None = None,
 ) -> Leaderboard:
-    """`holdout` gives, by id, rows scored on the holdout to show beside the ranking."""
+    """`holdout` gives, by id, rows scored on the holdout to show beside the ranking.
+
+    `kept` is the row that a search returns, which the verdict then describes.
+    """
     rows = ranked(study, evaluations, sort)
     metrics = study.metrics.columns(sort, *further)
     same_folds = [
@@ -70,7 +74,9 @@ def leaderboard(
     ]
     searched = isinstance(study.history.request, Auto)
     verdict = (
-        judge(study.task, study.scorer, same_folds, sort, partial, searched) if same_folds else None
+        judge(study.task, study.scorer, same_folds, sort, partial, searched, kept)
+        if same_folds
+        else None
     )
     index = pd.Index([row.id for row in rows])
 

@@ -29,9 +29,13 @@ def presets(study: Study) -> list[Entry]:
         "n_estimators": 2000,
         "learning_rate": 0.05 if rows < 10_000 else 0.07,
     }
+    # Early stopping watches random training rows, whose groups and times the model has seen.
+    stops = study.task.splitter.groups is None and study.task.splitter.times is None
+    if not stops:
+        early |= {"n_estimators": 100 if small else 200, "learning_rate": 0.03 if small else 0.05}
     strong = [
-        preset("lightgbm", "early stopping", stops_early=True, **early),
-        preset("lightgbm", "random splits", stops_early=True, **early | {"extra_trees": True}),
+        preset("lightgbm", "early stopping" if stops else "slow", stops_early=stops, **early),
+        preset("lightgbm", "random splits", stops_early=stops, **early | {"extra_trees": True}),
         preset(
             "xgboost",
             "slow",

@@ -27,7 +27,6 @@ from automl.selection.evaluation import (
     Evaluation,
     combined_predictions,
     fit_combiner,
-    scored_rows,
     with_threshold,
 )
 from automl.selection.history import History
@@ -136,10 +135,10 @@ class Study:
 
     def obstacle(self, entry: Entry) -> Failure | None:
         """Why an entry cannot run on this task at all, if it cannot."""
-        if self.task.weights is not None and not all(
-            weight_argument(single.estimator) for single in entry.recipe.singles
-        ):
-            return Failure("it cannot take sample weights", "skipped")
+        for single in entry.recipe.singles if self.task.weights is not None else ():
+            if not weight_argument(single.estimator):
+                who = "it" if single is entry.recipe else single.id
+                return Failure(f"{who} cannot take sample weights", "skipped")
         if entry.threshold is not None and entry.recipe.kind == "label":
             return Failure("a threshold needs scores, and it gives only labels", "skipped")
         return None
@@ -208,7 +207,7 @@ class Study:
     def combiner(self, recipe: Combined, folds: tuple[Fold, ...]) -> FittedCombiner:
         """The combiner of the final model, which learns from every fold."""
         members = [Prediction.join(self.predictions(member, folds)) for member in recipe.members]
-        return fit_combiner(self.task, recipe, scored_rows(folds), members)
+        return fit_combiner(self.task, recipe, folds, members)
 
 
 def _size(task: Task) -> Size:

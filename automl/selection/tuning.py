@@ -159,16 +159,17 @@ def tune(
     return Tuned(best, tuner, failures, finished[best] if best else {})
 
 
+def _by_key(values: list[Any]) -> dict[Any, Any]:
+    """Optuna stores only plain values, and takes 1 for 1.0. Such values go by their text."""
+    plain = {v if isinstance(v, str | int | float | None) else repr(v): v for v in values}
+    return max(plain, {repr(v): v for v in values}, key=len)
+
+
 def _ask(
     tuner: optuna.Study, space: dict[str, Any], trials: float
 ) -> Iterator[tuple[optuna.Trial, dict[str, Any]]]:
     """Trials with their parameters. A grid that fits in the count is tried whole, once."""
-    # Optuna stores only plain values, so others go by their text.
-    choices = {
-        name: {v if isinstance(v, str | int | float | None) else repr(v): v for v in values}
-        for name, values in space.items()
-        if isinstance(values, list)
-    }
+    choices = {name: _by_key(values) for name, values in space.items() if isinstance(values, list)}
     if len(choices) == len(space) and (size := math.prod(map(len, choices.values()))) <= min(
         trials, 1000
     ):

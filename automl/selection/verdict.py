@@ -54,18 +54,30 @@ def judge(
     metric: Metric,
     partial: bool,
     searched: bool = False,
+    kept: Evaluation | None = None,
 ) -> Verdict:
-    """`finished` holds the models that ran every fold, best first; `searched`, by `auto_model`."""
-    leader = finished[0]
+    """`finished` holds the models that ran every fold, best first; `searched`, by `auto_model`.
+
+    A row `kept` although another scored better is the winner, and was not picked by its score.
+    """
+    first = finished[0]
+    leader = kept if kept and scorer.merit(kept, metric) < scorer.merit(first, metric) else first
+    rivals = [each for each in finished if each is not leader]
+    candidates = finished if leader is first else [leader]
     # Bonferroni: the truly best model may lose by chance to any of the others.
     risk = ALPHA / max(len(finished) - 1, 1)
-    tied = [leader, *(e for e in finished[1:] if not is_better(scorer, leader, e, metric, risk))]
+    tied = [leader, *(e for e in rivals if not is_better(scorer, first, e, metric, risk))]
     quickest = min(tied, key=lambda each: sum(each.seconds))
     dummy = _baseline(task, leader, metric)
     score, dummy_score = scorer.mean(leader, metric), scorer.mean(dummy, metric)
     beats_dummy = math.isnan(dummy_score) or is_better(scorer, leader, dummy, metric, risk)
-    expected, interval = expected_score(scorer, finished, metric)
-    lines = [_winner_line(leader, metric, score, expected, interval, len(finished), partial)]
+    expected, interval = expected_score(scorer, candidates, metric)
+    lines = [_winner_line(leader, metric, score, expected, interval, len(candidates), partial)]
+    if leader is not first:
+        lines.append(
+            f"It is returned although {first.id} scored {scorer.mean(first, metric):.4f}: on so "
+            "few rows a lead is too often luck, and a blend's probabilities are safer."
+        )
     if len(tied) > 1:
         others = listed([each.id for each in tied[1:]], 15).replace("'", "")
         pick = "" if quickest.id == "dummy" else f" The quickest of the tied is {quickest.id}."
@@ -73,9 +85,9 @@ def judge(
     elif len(finished) > 1:
         lines.append("It is clearly ahead of every other model that finished.")
     if not beats_dummy:
+        fails = "Nothing clearly beats" if leader is first else "It does not clearly beat"
         lines.append(
-            f"Nothing clearly beats the dummy, which ignores the columns and has {metric.name} "
-            f"{dummy_score:.4f}."
+            f"{fails} the dummy, which ignores the columns and has {metric.name} {dummy_score:.4f}."
         )
     lines += filter(None, [_metric_advice(task, metric, leader, searched)])
     return Verdict(

@@ -62,6 +62,10 @@ CALL_INSTEAD = _advice(
         "use_holdout": "Use compare_models(cross_validation=False) to rank on the holdout.",
         "model_only": "A model always holds its preprocessing; its estimator is model.estimator_.",
         "restack": "The meta model sees the members' predictions alone.",
+        "calibrate_fold meta_model_fold": "It learns from the same folds that score it; use fold.",
+        "return_train_score probability_threshold": (
+            "create_model takes it, for an id or for any model that has been returned."
+        ),
         "platform authentication": "Copy the .automl file with your cloud's own tool.",
     }
 )

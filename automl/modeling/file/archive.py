@@ -14,7 +14,7 @@ from typing import Any
 from automl.errors import InputError
 from automl.files import replacing
 
-FORMAT = 1
+FORMAT = 2
 KIND = "automl model"
 SUFFIX = ".automl"
 IN_RUN_FOLDER = f"model{SUFFIX}"

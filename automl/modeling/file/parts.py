@@ -22,7 +22,7 @@ _PARTS = {
         recipe.Single, "id name estimator inputs family least_class_rows stops_early"
     ),
     "combined recipe": _layout(recipe.Combined, "id name members combiner"),
-    "combining rule": _layout(combiners.Combiner, "method weights meta"),
+    "combining rule": _layout(combiners.Combiner, "method weights meta balanced evens_folds"),
     "single": _layout(fitting.FittedSingle, "", preprocessing="preprocessor", learner="estimator"),
     "combined": _layout(fitting.FittedCombined, "members combiner"),
     "preprocessing": _layout(

@@ -110,6 +110,7 @@ def _parts(model: Model, writer: Writer) -> dict[str, Any]:
         "recipe": writer.plain(model.recipe),
         "options": {name: writer.plain(value) for name, value in design.options.values().items()},
         "average": design.average,
+        "grouped": design.grouped,
         "setup_target": design.target.to_json(),
         "target": model.target_.to_json(),
         "origin": {"split": model.origin_.split, "row": model.origin_.evaluation},
@@ -128,6 +129,7 @@ def _unpacked(members: Mapping[str, bytes], trusted: Collection[str]) -> tuple[M
         Target.from_json(parts["setup_target"]),
         Preprocessing(**{name: read(value) for name, value in parts["options"].items()}),
         parts["average"],
+        parts.get("grouped", False),  # Format 1 does not say.
     )
     scores = {name: read(score) for name, score in manifest["scores"].items()}
     origin = Origin(parts["origin"]["split"], parts["origin"]["row"], scores)

@@ -21,7 +21,7 @@ from automl.evaluation.store import FOLDER as FOLDS
 from automl.modeling.file.archive import IN_RUN_FOLDER
 from automl.settings.config import EARLIER, RECORD
 
-FORMAT = 1
+FORMAT = 2
 KIND = "automl run"
 CONFIG, LEADERBOARD, MODEL = "config.toml", "leaderboard.csv", IN_RUN_FOLDER
 PREDICTIONS, SPLITS = "predictions.csv", "splits.npz"

@@ -191,7 +191,7 @@ def _replay(
 
 
 def _cut_by_0_1_0(study: Study, record: Record, row: Record, again: Evaluation) -> bool:
-    affected = record["libraries"].get("automl-harness") == "0.1.0" and row["threshold_goal"]
+    affected = record["format"] == 1 and row["threshold_goal"]
     return bool(affected) and again.ok and ignores_columns(study.task, again)
 
 
