@@ -69,6 +69,16 @@ def test_a_hanging_fit_is_killed_and_finished_rows_survive(make_table, start, tm
         assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
 
 
+def test_a_leader_too_slow_for_the_budget_leaves_a_beaten_model_to_return(make_table, start):
+    table = make_table(4000).assign(a=lambda t: t.a + t.index * 1e-9)
+    experiment = start(table, fold=10, n_jobs=1)
+    in_last_fold = experiment.get_config("X_train")["a"].iloc[experiment.get_config("folds")[-1][1]]
+    include = [Scripted("hang", unless_sees=in_last_fold.iloc[0]), "dummy"]
+    model = experiment.compare_models(include, race=True, budget_time=0.1, verbose=False)
+    assert model.name == "Dummy Classifier"
+    assert experiment.pull().loc["Scripted", "Status"].startswith("timed out")
+
+
 def test_a_budget_that_nothing_fits_is_an_error(make_table, start):
     with pytest.raises(RunError, match="timed out"):
         start(make_table()).compare_models([Scripted("hang")], budget_time=0.005, verbose=False)

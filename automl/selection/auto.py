@@ -30,6 +30,8 @@ _CELLS_PER_SECOND, _FEWER_FOLDS = 4_000, 5
 _FEW_ROWS = 1_000
 # A last fit has more rows than a fold's, and its time grows with them.
 _MORE_ROWS = 1.25
+# To restart a worker that the deadline stopped, and to pack and send back the fitted trees.
+_HANDOVER_SECONDS = 1.0
 
 
 def search(study: Study, request: Auto, watcher: Watcher) -> Model:
@@ -103,8 +105,11 @@ class _Search:
             for single in self.best.recipe.singles
         }
         spare = self.end - time.monotonic() - sum(usual.values()) / runner.workers
-        share = max(spare, 0) / max(sum(s.stops_early for s in self.best.recipe.singles), 1)
-        self.session.allowances = {key: own + share for key, own in usual.items()}
+        boosters = sum(single.stops_early for single in self.best.recipe.singles)
+        share = (spare - _HANDOVER_SECONDS) / max(boosters, 1)
+        self.session.allowances = {
+            key: max(own + share, own / _MORE_ROWS) for key, own in usual.items()
+        }
 
     def _step(self, step: str, work: Callable[[], None]) -> None:
         self.watcher.begin(step)

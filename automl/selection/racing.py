@@ -23,6 +23,7 @@ MARGIN = 0.002
 RISK = 0.01
 FIRST_SAMPLE, SAMPLE_GROWTH = 2_500, 4
 _CLOSE = 0.01
+_SAFE_SHARE = 0.1
 _SAMPLED_FOLDS, _MOST_SAMPLE_VALID = 2, 10_000
 
 
@@ -186,5 +187,25 @@ def race_within_budget(
     session.extend(deadline)
     by_standing = [*(row.entry for row in race.standing), *entries]
     survivors = [entry for entry in by_standing if entry not in race.out]
-    order = dict.fromkeys([*survivors[:1], *then(entries), *survivors[1:]])
+    fallback = _fallback(race)
+    for entry in fallback:
+        race.out.pop(entry, None)
+    order = dict.fromkeys([*fallback, *survivors[:1], *then(entries), *survivors[1:]])
     race.study.run(list(order), race.folds, session)
+
+
+def _fallback(race: Race) -> list[Entry]:
+    """The best quick model after an unfinished leader, whose other folds may take far longer."""
+    study, folds = race.study, race.folds
+    seconds_left = race.session.seconds_left() * study.runner.workers
+
+    def share_of_time(row: Evaluation) -> float:
+        per_row = sum(row.seconds) / sum(len(fold.train) for fold in row.folds)
+        rows = sum(len(fold.train) for fold in folds if fold not in row.folds)
+        return per_row * rows / seconds_left
+
+    if not race.standing or race.standing[0].folds == folds or not 0 < seconds_left < math.inf:
+        return []
+    beaten = sorted(race.out.values(), key=lambda row: -study.scorer.merit(row, race.metric))
+    others = (*race.standing[1:], *beaten)
+    return [row.entry for row in others if share_of_time(row) < _SAFE_SHARE][:1]
