@@ -32,6 +32,8 @@ _FEW_ROWS = 1_000
 _MORE_ROWS = 1.25
 # To restart a worker that the deadline stopped, and to pack and send back the fitted trees.
 _HANDOVER_SECONDS = 1.0
+# A fit of milliseconds must not be cut short by a moment's stall.
+_LEAST_ALLOWANCE = 0.25
 
 
 def search(study: Study, request: Auto, watcher: Watcher) -> Model:
@@ -108,7 +110,7 @@ class _Search:
         boosters = sum(single.stops_early for single in self.best.recipe.singles)
         share = (spare - _HANDOVER_SECONDS) / max(boosters, 1)
         self.session.allowances = {
-            key: max(own + share, own / _MORE_ROWS) for key, own in usual.items()
+            key: max(own + share, own / _MORE_ROWS, _LEAST_ALLOWANCE) for key, own in usual.items()
         }
 
     def _step(self, step: str, work: Callable[[], None]) -> None:
