@@ -2,6 +2,7 @@
 
 import hashlib
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -40,6 +41,11 @@ class Fold:
     @cached_property
     def key(self) -> str:
         return digest(self.train.astype(np.int64), self.valid.astype(np.int64))
+
+
+def fold_numbers(folds: Sequence[Fold]) -> Rows:
+    """For the rows scored, fold after fold, the position of the fold that scores each."""
+    return np.repeat(np.arange(len(folds)), [len(fold.valid) for fold in folds])
 
 
 @dataclass(frozen=True, eq=False)

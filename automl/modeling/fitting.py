@@ -3,7 +3,6 @@
 import math
 import time
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +12,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils import resample
 
 from automl.data.schema import Schema
+from automl.data.split import Fold, fold_numbers
 from automl.errors import InputError
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
@@ -44,10 +44,13 @@ class Labelled:
     classes: tuple[Any, ...]
     schema: Schema
     options: Preprocessing
+    groups: Array | None = None
 
     def take(self, rows: Array) -> "Labelled":
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, features=self.features.take(rows), y=self.y[rows], weights=weights)
+        groups = None if self.groups is None else self.groups[rows]
+        features = self.features.take(rows)
+        return replace(self, features=features, y=self.y[rows], weights=weights, groups=groups)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,35 +124,30 @@ def fit_single(recipe: Single, encoded: Encoded, seconds: float = math.inf) -> F
     return FittedSingle(encoded.preprocessor, estimator)
 
 
-def fit_recipe(recipe: Recipe, data: Labelled, groups: Array | None = None) -> Fitted:
+def fit_recipe(recipe: Recipe, data: Labelled) -> Fitted:
     """Fit outside an experiment. A combiner learns from an inner cross-validation."""
     if isinstance(recipe, Single):
         return fit_single(recipe, Encoded.of(data, Layout.of(recipe.inputs, data.options)))
-    folds = _inner_folds(data.y, _INNER_FOLDS, data.options.session_id, groups)
-    scored = data.take(np.concatenate([valid for _, valid in folds]))
-
-    def fit_on(member: Recipe, rows: Array) -> Fitted:
-        return fit_recipe(member, data.take(rows), None if groups is None else groups[rows])
+    folds = _inner_folds(data.y, _INNER_FOLDS, data.options.session_id, data.groups)
+    scored = data.take(np.concatenate([fold.valid for fold in folds]))
 
     def out_of_fold(member: Recipe) -> Prediction:
-        fits = ((fit_on(member, train), valid) for train, valid in folds)
+        fits = ((fit_recipe(member, data.take(fold.train)), fold.valid) for fold in folds)
         return Prediction.join([fit.predict(data.features.take(valid)) for fit, valid in fits])
 
     predictions = [out_of_fold(member) for member in recipe.members]
-    numbers = np.repeat(np.arange(len(folds)), [len(valid) for _, valid in folds])
-    combiner = recipe.combiner.fit(predictions, scored.y, scored.weights, numbers)
-    return FittedCombined([fit_recipe(member, data, groups) for member in recipe.members], combiner)
+    combiner = recipe.combiner.fit(predictions, scored.y, scored.weights, fold_numbers(folds))
+    return FittedCombined([fit_recipe(member, data) for member in recipe.members], combiner)
 
 
-def _inner_folds(
-    y: Array, count: int, seed: int, groups: Array | None = None
-) -> Sequence[tuple[Array, Array]]:
+def _inner_folds(y: Array, count: int, seed: int, groups: Array | None = None) -> list[Fold]:
     kind, sizes = StratifiedKFold, np.bincount(y)
     if groups is not None:
         kind, count = StratifiedGroupKFold, min(count, len(np.unique(groups)))
     count = max(2, min(count, sizes.max()))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # Rare classes are fine.
-        return list(kind(count, shuffle=True, random_state=seed).split(y, y, groups))
+        splits = kind(count, shuffle=True, random_state=seed).split(y, y, groups)
+        return [Fold(train, valid) for train, valid in splits]
 
 
 def _without_tiny_classes(data: Encoded, least: int) -> Encoded:
@@ -177,7 +175,8 @@ def _stopping(seconds: float) -> list[Any]:
 
 
 def _with_early_stopping(data: Encoded, seconds: float) -> tuple[Encoded, dict[str, Any]]:
-    train, watch = _inner_folds(data.y, _STOPPING_SHARE, data.options.session_id)[0]
+    inner = _inner_folds(data.y, _STOPPING_SHARE, data.options.session_id)[0]
+    train, watch = inner.train, inner.valid
     lone = ~np.isin(data.y[watch], data.y[train])
     fit, watched = data.take(np.append(train, watch[lone])), data.take(watch[~lone])
     return fit, {

@@ -154,15 +154,16 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"y must hold one label for each of the {len(features):,} rows.")
         weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
         design = self.design
-        data = Labelled(features, codes, weights, target.classes, design.schema, design.options)
         if groups is not None:
             groups = pd.factorize(np.ravel(groups))[0]
             if len(groups) != len(features):
                 raise InputError(f"groups must hold one value for each of the {len(y):,} rows.")
         elif design.grouped and not isinstance(design.recipe, Single):
             warnings.warn(_NO_GROUPS, stacklevel=2)
-        self.fitted_ = fit_recipe(self.recipe, data, groups)
-        self.target_, self.origin_ = target, Origin()
+        data = Labelled(
+            features, codes, weights, target.classes, design.schema, design.options, groups
+        )
+        self.fitted_, self.target_, self.origin_ = fit_recipe(self.recipe, data), target, Origin()
         return self
 
     def _encoded(self, y: pd.Series) -> tuple[Target, Array]:

@@ -23,10 +23,16 @@ def board_sheet(board: Leaderboard, digits: int = 4) -> Sheet:
     return Sheet(board.table, digits, best)
 
 
+def scores_sheet(board: Leaderboard, digits: int = 4) -> Sheet:
+    """Without the columns of prose, which `reasons` gives."""
+    sheet = board_sheet(board, digits)
+    return replace(sheet, frame=sheet.frame.drop(columns=["Status", "Note"], errors="ignore"))
+
+
 def notebook_board(board: Leaderboard, digits: int) -> Sheet:
     """Reasons move below the table, as a notebook hides what does not fit."""
-    sheet = board_sheet(board, digits)
-    frame = sheet.frame.drop(columns=["Status", "Note"], errors="ignore")
+    sheet = scores_sheet(board, digits)
+    frame = sheet.frame
     if not all(row.ok for row in board.rows):
         frame["Status"] = [row.state for row in board.rows]
     wide = frame.shape[1] > _USUAL_COLUMNS
@@ -35,8 +41,8 @@ def notebook_board(board: Leaderboard, digits: int) -> Sheet:
 
 def terminal_board(board: Leaderboard, digits: int, width: int) -> str:
     """Reasons move below the table, and names are cut or left out before any score is."""
-    sheet = board_sheet(board, digits)
-    frame = sheet.frame.drop(columns=["Status", "Note"], errors="ignore")
+    sheet = scores_sheet(board, digits)
+    frame = sheet.frame
     if not all(row.ok for row in board.rows):
         pairs = zip(board.rows, frame.pop("Tied"), strict=True)
         frame["Status"] = [_standing(board, row, tied) for row, tied in pairs]

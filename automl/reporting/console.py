@@ -82,11 +82,11 @@ class Console:
         self.notes([boards.caption(study, board)], result=True)
         if self.format in tables.FORMATS:
             self.table(boards.board_sheet(board, digits))
+        elif self.rich:
+            self.table(boards.notebook_board(board, digits))
+            self.notes(boards.reasons(board), result=True)
         else:
-            if self.rich:
-                self.table(boards.notebook_board(board, digits))
-            else:
-                self._write(boards.terminal_board(board, digits, self.width) + "\n", sys.stdout)
+            self._write(boards.terminal_board(board, digits, self.width) + "\n", sys.stdout)
             self.notes(boards.reasons(board), result=True)
         self.notes(board.verdict.lines if board.verdict else (), result=True)
         self.notes(board.notes)

@@ -184,7 +184,8 @@ def _explain(
         sections.append(_Section(_heading("auc"), [], [_NO_AUC]))
     if warning := _flattery(c, names):
         sections.append(_Section("Warning: accuracy flatters this table", [], [warning]))
-    sections += [_Section("More", [], [_MORE])] * brief
+    if brief:
+        sections.append(_Section("More", [], [_MORE]))
     return Explanation(pd.Series(scores, name="Score"), lead, _matrix(c, names), sections)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from automl.data.cells import fold
 from automl.data.reading import read_chunks, read_table
+from automl.data.split import fold_numbers
 from automl.data.table import clean_name
 from automl.data.task import Task
 from automl.errors import InputError, counted, listed
@@ -44,7 +45,7 @@ def beside(
 def out_of_fold(task: Task, evaluation: Evaluation) -> pd.DataFrame:
     """In the order of the training rows, with their index."""
     rows, labels = evaluation.rows, task.target.labels
-    folds = np.repeat(np.arange(len(evaluation.folds)), [len(f.valid) for f in evaluation.folds])
+    folds = fold_numbers(evaluation.folds)
     frame = pd.DataFrame({"Fold": folds}, task.table.frame.index[rows])
     frame.insert(1, task.target.name, labels[task.y[rows]], allow_duplicates=True)
     table = beside(frame, Prediction.join(evaluation.predictions), labels, False, None)

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from automl.data.split import Fold, digest
+from automl.data.split import Fold, digest, fold_numbers
 from automl.data.table import Rows
 from automl.data.task import Task
 from automl.errors import Failure, InputError
@@ -129,8 +129,7 @@ def fit_combiner(
     among: Rows | None = None,
 ) -> FittedCombiner:
     """Learn from the members' joined predictions, or from those at the positions `among`."""
-    rows = scored_rows(folds)
-    numbers = np.repeat(np.arange(len(folds)), [len(fold.valid) for fold in folds])
+    rows, numbers = scored_rows(folds), fold_numbers(folds)
     if among is not None:
         rows, numbers, members = rows[among], numbers[among], [m.take(among) for m in members]
     # As in the workers: the result is then the same on any machine, and small fits are quicker.

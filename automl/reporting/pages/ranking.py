@@ -69,8 +69,8 @@ def sections(study: Study, board: Leaderboard) -> list[Section]:
 
 
 def _leaderboard(study: Study, board: Leaderboard) -> Section:
-    sheet, names = boards.board_sheet(board), [metric.name for metric in board.metrics]
-    frame = sheet.frame.drop(columns=["Status", "Note"], errors="ignore")
+    sheet, names = boards.scores_sheet(board), [metric.name for metric in board.metrics]
+    frame = sheet.frame
     if not all(row.ok for row in board.rows):
         frame["Status"] = [row.status if row.predictions else row.state for row in board.rows]
     frame = boards.ranking_first(board, frame)
