@@ -49,14 +49,14 @@ from automl.functional import (
 from automl.settings.pycaret import missing_attribute
 
 if TYPE_CHECKING:
-    from automl.data.datasets import get_data
     from automl.metrics.threshold import best_threshold
+    from automl.reading.datasets import get_data
 
 __version__ = "0.2.0"
 
 _LOADED_ON_USE = {
     "best_threshold": "automl.metrics.threshold",
-    "get_data": "automl.data.datasets",
+    "get_data": "automl.reading.datasets",
 }
 
 __all__ = [

@@ -7,8 +7,8 @@ from statistics import median
 
 from common import AUTOML, DATA, TARGETS, generated, run, show, start, timed
 
-from automl.selection.scoring import Scorer
-from automl.selection.verdict import judge
+from automl.results.scoring import Scorer
+from automl.results.verdict import judge
 
 
 def overheads(name):

@@ -15,7 +15,7 @@ import pyarrow.csv
 from tabulate import tabulate
 
 from automl import ClassificationExperiment
-from automl.data.reading import read_table
+from automl.reading.sources import read_table
 
 HEADERS = ["Rows", "Columns", "pandas.read_csv (s)", "read_table (s)", "Ratio", "setup (s)"]
 

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from automl.cli.parser import build_parser
-from automl.cli.wording import wording_for
+from automl.cli.wording import as_flag, wording_for
 from automl.errors import InputError, RunError
+from automl.wording import as_keyword, spelling
 
 _RESUMABLE = " The finished fits are kept; repeat the command to go on."
 
@@ -25,7 +26,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         from automl.cli import commands
 
-        status: int | None = getattr(commands, command)(**options)
+        # A config's keys, and a recorded run's, are Python's names.
+        with spelling(as_keyword if command in ("run", "reproduce") else as_flag):
+            status: int | None = getattr(commands, command)(**options)
     except KeyboardInterrupt:
         kept = "out" in options and Path(options["out"]).expanduser().is_dir()
         print("Interrupted." + _RESUMABLE * kept, file=sys.stderr)

@@ -27,7 +27,7 @@ def auto(format: str, out: str | None = None, **options: Any) -> None:
 
 
 def run(config: str, format: str, out: str | None = None, **given: Any) -> None:
-    from automl.reporting.runs.options import rebuilt
+    from automl.runs.options import rebuilt
     from automl.settings.config import read_config
 
     path = Path(config).expanduser()
@@ -53,8 +53,8 @@ def predict(**options: Any) -> None:
 
 
 def reproduce(folder: str, **given: Any) -> int:
-    from automl.reporting.console import Console
-    from automl.reporting.runs import reproducing
+    from automl.display.console import Console
+    from automl.runs import reproducing
 
     console = Console(format="table")
     with console.progress() as bar:
@@ -65,12 +65,12 @@ def reproduce(folder: str, **given: Any) -> int:
 
 def check(format: str, **options: Any) -> None:
     from automl.data.building import build_task
+    from automl.display.console import Console
+    from automl.display.frames import NO_FINDINGS
+    from automl.display.summaries import column_notes, columns_table, setup_table
+    from automl.display.tables import Sheet
     from automl.modeling.registry import Registry
-    from automl.reporting.console import Console
-    from automl.reporting.frames import NO_FINDINGS
-    from automl.reporting.summaries import column_notes, columns_table, setup_table
-    from automl.reporting.tables import Sheet
-    from automl.selection.study import Study
+    from automl.results.study import Study
 
     study = Study(build_task(Setup.of(**options)), Registry())
     console = Console(format=format, wording=wording_for("check"))
@@ -90,7 +90,7 @@ def models(format: str) -> None:
 
 
 def metrics(format: str, words: list[str]) -> None:
-    from automl.reporting.glossary import explain_metric
+    from automl.display.glossary import explain_metric
 
     if not words:
         table = ClassificationExperiment().get_metrics()
@@ -104,7 +104,7 @@ def metrics(format: str, words: list[str]) -> None:
 
 
 def _print(table: Any, format: str) -> None:
-    from automl.reporting.console import Console
-    from automl.reporting.tables import Sheet
+    from automl.display.console import Console
+    from automl.display.tables import Sheet
 
     Console(format=format).table(Sheet(table))

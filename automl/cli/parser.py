@@ -28,7 +28,7 @@ _OWN_HELP = {
 _SAME_FLAGS = {"--optimize": "--sort", "--sort": "--optimize", "--models": "--include"}
 _PYTHON_ONLY = ("data", "verbose", "html", "n_select")
 _RUNNING = ("n_jobs", "parallel")
-_READING = ("encoding", "sep", "sheet")
+_READING = ("encoding", "sep", "sheet", "header", "decimal", "day_first")
 
 
 class _Parser(argparse.ArgumentParser):

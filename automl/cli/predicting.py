@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from automl.cli.wording import wording_for
-from automl.data.datasets import get_data, is_dataset
+from automl.display.console import Console
+from automl.display.tables import Sheet
+from automl.display.text import spreadsheet_safe
 from automl.errors import InputError, counted
 from automl.files import replacing
 from automl.metrics.registry import Metrics
 from automl.modeling.file import archive, storing
-from automl.reporting.console import Console
-from automl.reporting.predictions import Predictor
-from automl.reporting.tables import Sheet
-from automl.selection.holdout import unchecked_note
+from automl.modeling.prediction import Predictor
+from automl.reading.datasets import get_data, is_dataset
+from automl.results.holdout import unchecked_note
 
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 _TABLES = ".csv .tsv .xlsx .xls .parquet .jsonl"
@@ -49,7 +50,10 @@ def predict_file(
         if to_file
         else contextlib.nullcontext(sys.stdout) as file
     ):
-        rows = predictor.stream(source, file, **reading)
+        rows = 0
+        for table in predictor.stream(source, **reading):
+            spreadsheet_safe(table).to_csv(file, index=False, header=not rows, lineterminator="\n")
+            rows += len(table)
         file.flush()
     console, scores = (
         Console(format="table", wording=wording_for("predict")),

@@ -29,11 +29,11 @@ def _resumed_whole(
     experiment: ClassificationExperiment, request: Compare | Auto, folder: Path
 ) -> bool:
     """Check the folder and take up what it holds. True if that leaves nothing to do."""
-    from automl.reporting.console import Console
-    from automl.reporting.runs import resuming
-    from automl.reporting.runs.folder import checked_path
-    from automl.reporting.summaries import steps_notes, steps_table
-    from automl.reporting.tables import Sheet
+    from automl.display.console import Console
+    from automl.display.summaries import steps_notes, steps_table
+    from automl.display.tables import Sheet
+    from automl.runs import resuming
+    from automl.runs.folder import checked_path
 
     checked_path(folder)
     study = experiment.study

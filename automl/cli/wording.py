@@ -6,8 +6,15 @@ from collections.abc import Callable
 from dataclasses import fields
 
 from automl.settings.config import SECTIONS, SHORT_NAMES
+from automl.settings.options import FLAG
 
 _NAMES = {field.name for options in SECTIONS.values() for field in fields(options)}
+_SWITCHES = {
+    field.name
+    for options in SECTIONS.values()
+    for field in fields(options)
+    if field.metadata["accepts"] is FLAG
+}
 _IN_SETUP = re.compile(r"\bsetup\((\w+=\w+)\)")
 # Quoted text comes first, so that a column called sample_weight stays as it is.
 _MENTION = re.compile(
@@ -18,6 +25,16 @@ _MENTION = re.compile(
 
 def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
+
+
+def as_flag(name: str, value: object) -> str:
+    name = SHORT_NAMES.get(name, name)
+    if value is None or value is True:
+        return flag(name)
+    if value is False and name in _SWITCHES:
+        return flag(f"no_{name}")
+    words = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    return f"{flag(name)} {'...' if value is ... else shlex.quote(words)}"
 
 
 def wording_for(command: str) -> Callable[[str], str]:

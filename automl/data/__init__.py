@@ -1,1 +1,1 @@
-"""From a file to a task: reading, column kinds, the target, the split and the checks."""
+"""From cells to a task: column kinds, the target, the split and the checks."""

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,21 +9,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from automl.data.columns import infer_schema, parse_column
-from automl.data.datasets import get_data, is_dataset
-from automl.data.reading import read_table
+from automl.data.loading import column_named, per_row, read_source, table_with_target
 from automl.data.schema import Schema
 from automl.data.split import Fold, Splitter, follows_row_order
-from automl.data.table import Rows, Table, clean_name
 from automl.data.target import Target, read_target
 from automl.data.task import Task, Weights
-from automl.errors import InputError, counted, listed, unknown
+from automl.errors import InputError, counted, listed
+from automl.reading.table import Rows, Table, clean_name
 from automl.settings import Setup
 from automl.settings.options import as_list
 
 
 def build_task(settings: Setup) -> Task:
     """Read the data and settle everything about it that does not depend on a model."""
-    table, name = _with_target(settings)
+    table, name = table_with_target(settings)
     target, y, target_notes = read_target(
         table.frame[name], name, pos_label=settings.pos_label, na_is_class=settings.na_is_class
     )
@@ -65,56 +63,6 @@ def build_task(settings: Setup) -> Task:
     return _with_test_data(task) if given else task
 
 
-def _read(settings: Setup, source: Any, **hints: Any) -> Table:
-    if is_dataset(source):
-        return replace(read_table(get_data(source, verbose=False)), how=f"get_data({source!r})")
-    if isinstance(source, str | Path):
-        hints |= {"encoding": settings.encoding, "sep": settings.sep, "sheet": settings.sheet}
-    return read_table(source, **hints)
-
-
-def _column(table: Table, option: str, name: Any) -> str:
-    cleaned = clean_name(name)
-    if cleaned not in table.frame.columns:
-        raise unknown(f"{option} column", cleaned, table.frame.columns)
-    return cleaned
-
-
-def _with_target(settings: Setup) -> tuple[Table, str]:
-    """The table and its target's name. The target may be a name, a position or the labels."""
-    if settings.data is None:
-        raise InputError("setup needs data: a DataFrame, a file, or the name of a get_data table.")
-    wanted = -1 if settings.target is None else settings.target
-    named = [clean_name(wanted)] if isinstance(wanted, str) else []
-    as_text = [str(name) for name in as_list(settings.categorical_features)]
-    as_text += named if settings.na_is_class else []
-    table = _read(settings, settings.data, expect=named, as_text=as_text)
-    columns = table.frame.columns
-    if isinstance(wanted, Integral) and str(wanted) not in columns:
-        if not -len(columns) <= int(wanted) < len(columns):
-            raise InputError(f"target={wanted} is past the table's {len(columns)} columns.")
-        return table, str(columns[wanted])
-    if isinstance(wanted, str | Integral):
-        return table, _column(table, "target", wanted)
-    name = str(getattr(wanted, "name", None) or "target")
-    frame = table.frame.copy(deep=False)
-    frame[name] = _per_row("target", wanted, table)
-    return replace(table, frame=frame), name
-
-
-def _per_row(option: str, values: Any, table: Table) -> NDArray[Any]:
-    index = table.frame.index
-    if np.shape(values) != (len(index),):
-        raise InputError(
-            f"{option} must be a column name or one value for each of the {len(index):,} rows; "
-            f"got shape {np.shape(values)}."
-        )
-    shuffled = isinstance(values, pd.Series) and not values.index.equals(index)
-    if shuffled and values.index.is_unique and index.isin(values.index).all():
-        values = values.loc[index]
-    return np.asarray(values)
-
-
 def _labelled(table: Table, y: Rows) -> tuple[Table, Rows]:
     kept = y >= 0
     return (table, y) if kept.all() else (replace(table, frame=table.frame[kept]), y[kept])
@@ -122,19 +70,19 @@ def _labelled(table: Table, y: Rows) -> tuple[Table, Rows]:
 
 def _groups(settings: Setup, table: Table, labelled: NDArray[np.bool_]) -> Rows | None:
     given = settings.fold_groups
-    if given is None:
+    if given is None or given is False:
         return None
     if isinstance(given, str | Integral):
-        values = table.frame[_column(table, "fold_groups", given)].to_numpy()
+        values = table.frame[column_named(table, "fold_groups", given)].to_numpy()
     else:
-        values = _per_row("fold_groups", given, table)
+        values = per_row("fold_groups", given, table)
     codes: Rows = pd.factorize(values[labelled], sort=True)[0]
     _refuse_gaps("fold_groups", codes < 0, table.frame.index[labelled])
     return codes
 
 
 def _complete_column(settings: Setup, table: Table, option: str) -> NDArray[Any]:
-    name = _column(table, option, getattr(settings, option))
+    name = column_named(table, option, getattr(settings, option))
     values = parse_column(table, name, decimal=settings.decimal, day_first=settings.day_first)
     _refuse_gaps(option, values.isna().to_numpy(), table.frame.index)
     return np.asarray(values)
@@ -149,7 +97,7 @@ def _refuse_gaps(option: str, missing: NDArray[np.bool_], index: pd.Index) -> No
 
 
 def _times(settings: Setup, table: Table) -> NDArray[Any] | None:
-    if settings.time_column is not None:
+    if settings.time_column not in (None, False):
         return _complete_column(settings, table, "time_column")
     return np.arange(len(table.frame)) if follows_row_order(settings.fold_strategy) else None
 
@@ -214,8 +162,8 @@ def _with_test_data(task: Task) -> Task:
     settings, schema, name = task.settings, task.schema, task.target.name
     worded = [column.name for column in schema.used if column.kind in ("category", "text")]
     worded += [name] if settings.na_is_class else []
-    test = _read(settings, settings.test_data, expect=[name], as_text=worded)
-    y = task.target.encode(test.frame[_column(test, "test_data target", name)])
+    test = read_source(settings, settings.test_data, expect=[name], as_text=worded)
+    y = task.target.encode(test.frame[column_named(test, "test_data target", name)])
     notes = [f"test_data: {note}" for note in test.notes]
     if unlabelled := int((y < 0).sum()):
         notes.append(f"test_data: left out {counted(unlabelled, 'row')} without a target.")

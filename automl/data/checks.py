@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from automl.data.columns import MIXED
 from automl.data.leaks import find_leaks
 from automl.data.schema import Schema
-from automl.data.table import Rows
 from automl.data.target import Target
 from automl.errors import counted, listed
+from automl.reading.table import Rows
 
 Folds = Sequence[tuple[Rows, Rows]]
 

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from automl.data import roles
-from automl.data.cells import GAPS, TRUTHS, fold, spell
 from automl.data.schema import Column, Schema, is_typed_date, typed_numbers
 from automl.data.spelling import Cells, Styles
-from automl.data.table import Rows, Table, clean_name
 from automl.errors import InputError, unknown
+from automl.reading.cells import GAPS, TRUTHS, fold, spell
+from automl.reading.table import Rows, Table, clean_name
 
 MIXED = "numbers mixed with other values"
 _TRUTH_SETS = ({"false", "true", "no", "yes"}, *map(set, TRUTHS))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from automl.data.cells import FEW, UnreadableError, is_gap, spell, tidy
+from automl.reading.cells import FEW, UnreadableError, is_gap, spell, tidy
 
 ORDERS = ("dmy", "mdy", "ymd")
 DTYPE = np.dtype("datetime64[us]")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from automl.data.table import Rows
+from automl.reading.table import Rows
 
 _MOST_ROWS = 10_000
 _LEAST_CLASS_ROWS = 4

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from automl.data.cells import FEW, UnreadableError, is_gap, tidy
+from automl.reading.cells import FEW, UnreadableError, is_gap, tidy
 
 MARKS = (".", ",")
 _CURRENCY = r"(?:US|R|A|C|HK|NT)?\$|[€£¥₩₹₽\\]|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR"

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from automl.data.cells import JAPANESE, tidy
-from automl.data.table import Rows
+from automl.reading.cells import JAPANESE, tidy
+from automl.reading.table import Rows
 
 EMPTY = "empty"
 CONSTANT = "constant"

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from pandas.api.internals import create_dataframe_from_blocks
 
 from automl.data import dates, numerals
-from automl.data.cells import (
+from automl.errors import InputError, listed
+from automl.reading.cells import (
     GAPS,
     UnreadableError,
     distinct,
@@ -22,8 +23,7 @@ from automl.data.cells import (
     truth,
     unreadable,
 )
-from automl.data.table import clean_name
-from automl.errors import InputError, listed
+from automl.reading.table import clean_name
 
 Kind = Literal["numeric", "boolean", "category", "ordinal", "date", "text", "ignored"]
 _FLOAT_KINDS = ("numeric", "boolean", "ordinal")

@@ -12,10 +12,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from automl.data import dates, numerals
-from automl.data.cells import JAPANESE, cell_at, distinct, is_gap, spread, tidy, unreadable
 from automl.data.schema import Column, is_typed_date, typed_numbers
-from automl.data.table import Table
 from automl.errors import InputError
+from automl.reading.cells import JAPANESE, cell_at, distinct, is_gap, spread, tidy, unreadable
+from automl.reading.table import Table
 
 _SAMPLE = 60
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")

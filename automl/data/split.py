@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from automl.data.table import Rows
 from automl.errors import InputError, counted
+from automl.reading.table import Rows
 from automl.settings import Setup
 
 _GROUP_SPLIT_DRAWS = 30

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from automl.data import limits, numerals
-from automl.data.cells import GAPS, TRUTHS, distinct, fold, spell, spread, unreadable
+from automl.data import numerals
 from automl.errors import InputError, counted, listed, unknown
+from automl.reading import limits
+from automl.reading.cells import GAPS, TRUTHS, distinct, fold, spell, spread, unreadable
 
 Label = str | int | bool | float
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from automl.data.checks import check_table
 from automl.data.schema import Schema
 from automl.data.split import Fold, Splitter, digest
-from automl.data.table import Rows, Table
 from automl.data.target import Target
+from automl.reading.table import Rows, Table
 from automl.settings import Setup
 
 Weights = NDArray[np.float64] | None

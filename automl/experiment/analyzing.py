@@ -17,9 +17,9 @@ from automl.settings.options import POSITIVE, Accepts, as_list
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from automl.display.plots.chart import Chart
+    from automl.inspection.scored_model import Subject
     from automl.modeling.model import Model
-    from automl.reporting.plots.chart import Chart
-    from automl.reporting.plots.subject import Subject
 
 _SCALE = Accepts(
     "a number from 0.2 to 10", lambda value: POSITIVE.test(value) and 0.2 <= value <= 10
@@ -49,8 +49,8 @@ class Analyzing(Base):
         current folder, a folder, or a .png, .svg or .pdf file. `scale` multiplies the resolution.
         `plot_kwargs={"percent": True}` writes the confusion matrix as shares of each class.
         """
-        from automl.reporting.plots import catalog, folds
-        from automl.selection.leaderboard import current, overall
+        from automl.display.plots import catalog, folds
+        from automl.results.leaderboard import current, overall
 
         study, kind = self.study, catalog.find(plot, metric, plot_kwargs)
         on_holdout = kind.on_holdout(rows)
@@ -75,7 +75,7 @@ class Analyzing(Base):
         verbose: bool = True,
     ) -> Figure:
         """Draw the main plots in one figure, and print the scores per class."""
-        from automl.reporting.plots import catalog
+        from automl.display.plots import catalog
 
         subject = self._subject(estimator, catalog.PLOTS["auc"].on_holdout(rows), verbose)
         figure = self._figure(lambda: catalog.overview(subject), "Evaluation", save, scale, verbose)
@@ -101,21 +101,21 @@ class Analyzing(Base):
         "summary" shows every column, "correlation" one `feature` against its effect, and "reason"
         the row at position `observation`. It needs the `shap` extra.
         """
-        from automl.reporting.plots import catalog, reasons
+        from automl.display.plots import catalog, shap_plots
 
-        catalog.check_name(plot, reasons.PLOTS)
+        catalog.check_name(plot, shap_plots.PLOTS)
         require("shap", "shap", "interpret_model")
         subject = self._subject(estimator, False, verbose)
 
         def charts() -> list[Chart]:
-            return [reasons.interpret(subject, plot, observation, feature, X_new_sample)]
+            return [shap_plots.interpret(subject, plot, observation, feature, X_new_sample)]
 
         return self._figure(charts, f"SHAP {plot}", save, scale, verbose)
 
     def _subject(
         self, model: Model, on_holdout: bool, verbose: bool, metric: str | None = None
     ) -> Subject:
-        from automl.reporting.plots.subject import Subject
+        from automl.inspection.scored_model import Subject
 
         return Subject(
             self.study,
@@ -130,7 +130,7 @@ class Analyzing(Base):
         self, make: Callable[[], list[Chart]], name: str, save: object, scale: float, verbose: bool
     ) -> Figure:
         """Options are checked before `make` runs, so that a slip costs no use of the holdout."""
-        from automl.reporting.plots import canvas, fonts
+        from automl.display.plots import canvas, fonts
 
         _SCALE.check("scale", scale)
         console, path = self._console(verbose), canvas.destination(save, name)

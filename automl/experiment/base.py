@@ -15,13 +15,13 @@ from automl.settings.pycaret import missing_attribute
 if TYPE_CHECKING:
     import pandas as pd
 
-    from automl.evaluation.session import Limits, Session
+    from automl.display.console import Console
+    from automl.display.progress import Extent
+    from automl.execution.session import Limits, Session
     from automl.modeling.model import Model
     from automl.modeling.registry import Registry
-    from automl.reporting.console import Console
-    from automl.reporting.progress import Extent
-    from automl.selection.evaluation import Evaluation
-    from automl.selection.study import Study
+    from automl.results.evaluation import Evaluation
+    from automl.results.study import Study
 
 _INTERRUPTED = (
     "Interrupted, so no model is returned. The finished fits are kept: best_model() gives the "
@@ -71,7 +71,7 @@ class Base:
         return Registry()
 
     def _console(self, verbose: bool) -> Console:
-        from automl.reporting.console import Console
+        from automl.display.console import Console
 
         FLAG.check("verbose", verbose)
         html = self._study is None or self._study.task.settings.html
@@ -79,7 +79,7 @@ class Base:
 
     def _show(self, table: pd.DataFrame, verbose: bool, digits: int = 4) -> None:
         """Print a table, and keep it for `pull`."""
-        from automl.reporting.tables import Sheet
+        from automl.display.tables import Sheet
 
         whole(0, 15).check("round", digits)
         self._table = table
@@ -89,7 +89,7 @@ class Base:
     def _session(
         self, verbose: bool, limits: Limits | None = None, extent: Extent | None = None
     ) -> Iterator[Session]:
-        from automl.evaluation.session import Limits
+        from automl.execution.session import Limits
 
         runner = self.study.runner
         with (
@@ -115,7 +115,7 @@ class Base:
 
     def _report(self, evaluation: Evaluation, verbose: bool, digits: int, *further: str) -> None:
         """Show one model's folds, with what there is to say about them."""
-        from automl.reporting.fold_tables import fold_notes, fold_table
+        from automl.display.fold_tables import fold_notes, fold_table
 
         study = self.study
         metrics = study.metrics.columns(*(study.metrics[name] for name in further))

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from automl.modeling.model import Model
-    from automl.selection.leaderboard import Leaderboard
-    from automl.selection.verdict import Verdict
+    from automl.results.leaderboard import Leaderboard
+    from automl.results.verdict import Verdict
 
 _RACE_HINT = "race=True stops models that cannot win, and is much quicker on a large table."
 
@@ -26,8 +26,8 @@ class Comparing(Base):
 
         Returns the best, fitted on the training rows, or a list if `n_select` is above 1.
         """
-        from automl.reporting.progress import Extent
-        from automl.selection.compare import compare
+        from automl.display.progress import Extent
+        from automl.search.compare import compare
 
         study, console = self.study, self._console(request.verbose)
         could_race = request.cross_validation and not request.race
@@ -65,9 +65,9 @@ class Comparing(Base):
         `params` go to the estimator. `return_train_score` adds each fold's scores on its own
         training rows, and `cross_validation=False` scores on the holdout instead.
         """
-        from automl.reporting.fold_tables import train_and_fold_table
-        from automl.selection.final import fit_model
-        from automl.selection.thresholds import at_probability
+        from automl.display.fold_tables import train_and_fold_table
+        from automl.results.final import fit_model
+        from automl.search.thresholds import at_probability
 
         study = self.study
         entry = at_probability(
@@ -90,9 +90,9 @@ class Comparing(Base):
     @checked
     def get_leaderboard(self, sort: str | None = None) -> pd.DataFrame:
         """Everything evaluated so far, ranked by `sort` or as the last comparison was."""
-        from automl.reporting.board import caption
-        from automl.reporting.frames import captioned
-        from automl.selection.leaderboard import overall
+        from automl.display.board import caption
+        from automl.display.frames import captioned
+        from automl.results.leaderboard import overall
 
         board = overall(self.study, sort)
         self._table = board.table
@@ -103,9 +103,9 @@ class Comparing(Base):
         self, format: Literal["markdown", "latex", "csv", "json"] = "markdown", round: int = 4
     ) -> str:
         """The current leaderboard as text. CSV and JSON are never rounded."""
-        from automl.reporting.board import board_sheet
-        from automl.reporting.tables import FORMATS
-        from automl.selection.leaderboard import current
+        from automl.display.board import board_sheet
+        from automl.display.tables import FORMATS
+        from automl.results.leaderboard import current
 
         if format not in FORMATS:
             raise unknown("format", format, FORMATS)
@@ -114,8 +114,8 @@ class Comparing(Base):
     @checked
     def best_model(self, optimize: str | None = None) -> Model:
         """The best model so far by `optimize`, or by the last comparison's metric."""
-        from automl.selection.final import fit_model
-        from automl.selection.leaderboard import overall
+        from automl.results.final import fit_model
+        from automl.results.leaderboard import overall
 
         board = overall(self.study, optimize)
         board.require_verdict()
@@ -125,13 +125,13 @@ class Comparing(Base):
     @checked
     def verdict(self) -> Verdict:
         """The winner, the models tied with it, and the score to expect from it on new rows."""
-        from automl.selection.leaderboard import current
+        from automl.results.leaderboard import current
 
         return current(self.study).require_verdict()
 
     @checked
     def get_predictions(self, estimator: Model) -> pd.DataFrame:
         """A model's out-of-fold predictions, with the input's index, the fold and the truth."""
-        from automl.reporting.predictions import out_of_fold
+        from automl.display.fold_tables import out_of_fold
 
         return out_of_fold(self.study.task, self._evaluation(fitted_model(estimator)))

@@ -17,7 +17,7 @@ class Extending(Base):
     @checked
     def models(self) -> pd.DataFrame:
         """The registry of models, by id."""
-        from automl.reporting.summaries import models_table
+        from automl.display.summaries import models_table
 
         return models_table(self._registry)
 
@@ -42,8 +42,8 @@ class Extending(Base):
     @checked
     def get_metrics(self) -> pd.DataFrame:
         """The metrics that `sort`, `metrics` and `optimize` accept, by id."""
+        from automl.display.summaries import metrics_table
         from automl.metrics.registry import Metrics
-        from automl.reporting.summaries import metrics_table
 
         return metrics_table(Metrics() if self._study is None else self._study.metrics)
 

@@ -14,7 +14,7 @@ from automl.settings.options import FLAG, MINUTES, as_list, one_of, whole
 
 if TYPE_CHECKING:
     from automl.modeling.model import Model
-    from automl.selection.evaluation import Entry
+    from automl.results.evaluation import Entry
 
 _UNBALANCED = (
     "Calibration brings back the true class shares, which undoes fix_imbalance in the labels."
@@ -45,11 +45,11 @@ class Improving(Base):
         `choose_better` keeps the model given unless one beats it. `return_tuner` returns
         (model, Optuna study). `fold` gives other folds than the model was scored on.
         """
-        from automl.evaluation.session import Limits
-        from automl.reporting.fold_tables import change_note
-        from automl.reporting.progress import Extent
-        from automl.selection.final import fit_model
-        from automl.selection.tuning import search_space, tune
+        from automl.display.fold_tables import change_note
+        from automl.display.progress import Extent
+        from automl.execution.session import Limits
+        from automl.results.final import fit_model
+        from automl.search.tuning import search_space, tune
 
         FLAG.check("choose_better", choose_better)
         FLAG.check("return_tuner", return_tuner)
@@ -95,7 +95,7 @@ class Improving(Base):
         verbose: bool = True,
     ) -> Model:
         """Bag or boost one model. With `choose_better`, the model given wins if it scores more."""
-        from automl.selection.ensembles import bag_or_boost
+        from automl.search.ensembles import bag_or_boost
 
         study = self.study
         entry = bag_or_boost(study.entry(estimator), method, n_estimators, study.options.session_id)
@@ -118,7 +118,7 @@ class Improving(Base):
 
         A member without probabilities is calibrated first, so no hard vote is needed.
         """
-        from automl.selection.ensembles import blend
+        from automl.search.ensembles import blend
 
         one_of("auto", "soft").check("method", method)
         members = as_list(estimator_list)
@@ -138,7 +138,7 @@ class Improving(Base):
         verbose: bool = True,
     ) -> Model:
         """Fit `meta_model` (logistic regression if not given) on the out-of-fold predictions."""
-        from automl.selection.ensembles import stack
+        from automl.search.ensembles import stack
 
         members = as_list(estimator_list)
         entry = stack(self.study, [self.study.entry(member) for member in members], meta_model)
@@ -155,7 +155,7 @@ class Improving(Base):
         verbose: bool = True,
     ) -> Model:
         """Make the probabilities match observed rates. It gives `ridge` and `svm` probabilities."""
-        from automl.selection.ensembles import calibrate
+        from automl.search.ensembles import calibrate
 
         entry = calibrate(self.study.entry(estimator), method)
         model = self._built(entry, [estimator], fold, False, "Log Loss", round, verbose)
@@ -166,10 +166,10 @@ class Improving(Base):
     @takes(Auto)
     def auto_model(self, request: Auto) -> Model:
         """Race, tune, blend, then calibrate or choose a threshold, within the time given."""
-        from automl.reporting.progress import Extent
-        from automl.reporting.summaries import steps_notes, steps_table
-        from automl.selection.auto import search
-        from automl.selection.leaderboard import current
+        from automl.display.progress import Extent
+        from automl.display.summaries import steps_notes, steps_table
+        from automl.results.leaderboard import current
+        from automl.search.auto import search
 
         study, console = self.study, self._console(request.verbose)
         extent = Extent(in_rounds=True, minutes=request.budget_time)
@@ -203,8 +203,8 @@ class Improving(Base):
         verbose: bool,
     ) -> Model:
         """Evaluate an entry made from `parts`, and fit it or, if asked, a part that beats it."""
-        from automl.reporting.fold_tables import change_note, threshold_note, weights_note
-        from automl.selection.final import fit_model
+        from automl.display.fold_tables import change_note, threshold_note, weights_note
+        from automl.results.final import fit_model
 
         FLAG.check("choose_better", choose_better)
         study, metric = self.study, self.study.metrics[optimize]

@@ -32,9 +32,9 @@ class Predicting(Base):
         With `costs`, such as `{"fp": 1, "fn": 5}`, the mean cost per row is minimised in place
         of `optimize`. The scores shown are cross-fitted: each fold is cut where the others say.
         """
+        from automl.display.fold_tables import before_and_after
         from automl.metrics.threshold import Goal, cost_metric
-        from automl.reporting.fold_tables import before_and_after
-        from automl.selection.thresholds import at_best
+        from automl.search.thresholds import at_best
 
         study, model = self.study, fitted_model(estimator)
         study.require_two_classes("optimize_threshold")
@@ -60,6 +60,9 @@ class Predicting(Base):
         encoding: str | None = None,
         sep: str | None = None,
         sheet: str | int | None = None,
+        header: int | list[int] | None = None,
+        decimal: str | None = None,
+        day_first: bool | None = None,
         verbose: bool = True,
     ) -> pd.DataFrame:
         """Predict a table or file, or the holdout. It needs no setup when `data` is given.
@@ -69,8 +72,8 @@ class Predicting(Base):
         scores are printed.
         """
         from automl.metrics.registry import Metrics
-        from automl.reporting.predictions import Predictor
-        from automl.selection.holdout import holdout_rows, scoring_notes
+        from automl.modeling.prediction import Predictor
+        from automl.results.holdout import holdout_rows, scoring_notes
 
         model, weights = fitted_model(estimator), None
         predictor = Predictor(model, probability_threshold, raw_score, round)
@@ -92,7 +95,7 @@ class Predicting(Base):
     @checked
     def finalize_model(self, estimator: Model, *, verbose: bool = True) -> Model:
         """Refit on every row, the holdout included. The holdout can then no longer score it."""
-        from automl.selection.final import fit_model
+        from automl.results.final import fit_model
 
         evaluation = self._evaluation(fitted_model(estimator), verbose)
         with self._session(verbose) as session:

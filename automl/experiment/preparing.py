@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 from automl.errors import InputError, unknown
-from automl.evaluation.pool import POOL
+from automl.execution.pool import POOL
 from automl.experiment.base import Base
 from automl.experiment.signatures import checked, takes
 from automl.settings import Setup
@@ -41,9 +41,9 @@ class Preparing(Base):
             from automl.data.building import build_task
 
             task = build_task(settings)  # First, so that a slip is refused before the slow imports.
-            from automl.reporting.summaries import setup_notes, setup_table
-            from automl.reporting.tables import Sheet
-            from automl.selection.study import Study
+            from automl.display.summaries import setup_notes, setup_table
+            from automl.display.tables import Sheet
+            from automl.results.study import Study
 
         self._study = Study(task, self._registry)
         self._table = setup_table(self._study)
@@ -55,7 +55,7 @@ class Preparing(Base):
     @checked
     def check_data(self) -> pd.DataFrame:
         """Findings about the table, such as a column that gives the target away."""
-        from automl.reporting.frames import Findings
+        from automl.display.frames import Findings
 
         self._table = self.study.task.findings
         return Findings(self.pull())
@@ -63,7 +63,7 @@ class Preparing(Base):
     @checked
     def get_config(self, variable: str | None = None) -> Any:
         """A part of the experiment, such as "X_train" or "columns". With no name, the names."""
-        from automl.reporting.parts import PARTS
+        from automl.inspection.config import PARTS
 
         if variable is None:
             return list(PARTS)

@@ -61,8 +61,8 @@ class Saving(Base):
 
         `model` is the leader unless given. An earlier run in the folder moves into `earlier/`.
         """
-        from automl.reporting.runs.folder import checked_path
-        from automl.reporting.runs.writing import reported, write_run
+        from automl.runs.folder import checked_path
+        from automl.runs.writing import reported, write_run
 
         study, console, path = self.study, self._console(verbose), checked_path(folder)
         with self._session(verbose) as session:

@@ -10,7 +10,7 @@ from automl.experiment.signatures import checked
 if TYPE_CHECKING:
     import pandas as pd
 
-    from automl.reporting.explanations import Explanation
+    from automl.display.explanations import Explanation
 
 
 class Teaching(Base):
@@ -23,7 +23,7 @@ class Teaching(Base):
         `tp` and `fn` count the positive rows that were found and missed; `fp` and `tn` count the
         negative rows that were called positive and called negative.
         """
-        from automl.reporting.explanations import explain_counts
+        from automl.display.explanations import explain_counts
 
         explanation = explain_counts((tp, fp, fn, tn), brief=True)
         return self._explained(explanation, verbose).scores
@@ -36,7 +36,7 @@ class Teaching(Base):
         of `score_counts`, a dict with tp, fp, fn and tn, or a tuple in that order. The result's
         `str()` is the text, and its `scores` are the numbers.
         """
-        from automl.reporting.explanations import explain_counts, explain_model
+        from automl.display.explanations import explain_counts, explain_model
 
         if not hasattr(model_or_counts, "fit"):
             return self._explained(explain_counts(model_or_counts), verbose)

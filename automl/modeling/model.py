@@ -13,7 +13,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from automl.data.reading import read_table
 from automl.data.schema import Schema
 from automl.data.target import Target, read_target
 from automl.errors import InputError, counted
@@ -23,6 +22,7 @@ from automl.modeling.encoding import Categories
 from automl.modeling.fitting import Fitted, FittedSingle, Labelled, fit_recipe
 from automl.modeling.recipe import Recipe, Single
 from automl.modeling.summary import parts
+from automl.reading.sources import read_table
 from automl.settings import Preprocessing
 
 _CHUNK_CELLS = 1_000_000

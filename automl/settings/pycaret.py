@@ -32,9 +32,6 @@ SETUP_INSTEAD = _advice(
         ),
         "pca_method": "Use pca=True, or pass another decomposition as custom_pipeline.",
         "feature_selection_estimator": "Pass a SelectFromModel as custom_pipeline.",
-        "custom_pipeline_position": (
-            "custom_pipeline runs last; with preprocess=False it is the only step."
-        ),
         "use_gpu": "Pass an estimator set up for your GPU in compare_models(include=[...]).",
         "log_experiment experiment_name log_plots log_profile log_data system_log": (
             "Use save_report(folder) to record a run."

@@ -19,6 +19,7 @@ from automl.settings.options import (
     VALUES,
     Accepts,
     Options,
+    as_list,
     having,
     literal,
     one_of,
@@ -38,6 +39,15 @@ _FILL = Accepts(
     "'mode' or the text to fill gaps with",
     lambda value: isinstance(value, str) and value != "drop",
     str,
+)
+_OFF = Accepts("False", lambda value: value is False)
+_COLUMN_OR_OFF = replace(NAME | _OFF, parse=lambda text: text.lower() != "false" and text)
+_HEADER = Accepts(
+    "False, a row number from 0 up, or a list of row numbers",
+    lambda value: (
+        value is False or (bool(rows := as_list(value)) and all(map(whole(0).test, rows)))
+    ),
+    lambda text: [literal(row) for row in text.split(",")] if "," in text else literal(text),
 )
 _PATH = Accepts("a path", lambda value: isinstance(value, str | PathLike))
 _TRANSFORMER = having("fit_transform", "a scikit-learn transformer")
@@ -60,6 +70,7 @@ class Preprocessing(Options):
         "mean", NUMBER | one_of("mean", "median", "mode"), "what fills gaps in numbers"
     )
     categorical_imputation: str = option("mode", _FILL, "what fills gaps in categories")
+    mark_missing: bool = option(True, FLAG, "let models see that a cell was empty")
     max_encoding_ohe: int = option(
         25, whole(-1), "categories with more values are target-encoded; -1 for never"
     )
@@ -93,7 +104,10 @@ class Preprocessing(Options):
         needs="fix_imbalance",
     )
     custom_pipeline: Any = option(
-        None, _TRANSFORMER | VALUES | MAPPING, "your own transformers, run last on a DataFrame"
+        None, _TRANSFORMER | VALUES | MAPPING, "your own transformers, given a DataFrame"
+    )
+    custom_pipeline_position: Literal[-1, 0] = option(
+        -1, whole(-1, 0), "0 runs custom_pipeline first, on the columns as read"
     )
     preprocess: bool = option(True, FLAG, "impute, encode and scale; False leaves it to you")
 
@@ -116,8 +130,10 @@ class Setup(Preprocessing):
         "stratifiedkfold, kfold, groupkfold, timeseries, or a splitter",
     )
     fold_shuffle: bool = option(False, FLAG, "shuffle again before drawing the folds")
-    fold_groups: Any = option(None, NAME | VALUES, "column whose groups are never split")
-    time_column: str | None = option(None, NAME, "column that orders rows; later ones are scored")
+    fold_groups: Any = option(None, _COLUMN_OR_OFF | VALUES, "column whose groups are never split")
+    time_column: str | Literal[False] | None = option(
+        None, _COLUMN_OR_OFF, "column that orders rows; later ones are scored"
+    )
 
     pos_label: Any = option(None, ANYTHING, "the positive class, when there are two")
     average: Literal["macro", "weighted", "micro"] = option(
@@ -129,6 +145,7 @@ class Setup(Preprocessing):
     encoding: str | None = option(None, TEXT, "the file's text encoding")
     sep: str | None = option(None, TEXT, "the file's field separator")
     sheet: str | int | None = option(None, TEXT | whole(0), "the workbook's sheet")
+    header: int | Sequence[int] | None = option(None, _HEADER, "the row of names; False for none")
     decimal: str | None = option(None, one_of(".", ","), "the decimal mark of numbers in text")
     day_first: bool | None = option(None, FLAG, "01/02/2024 is 1 February")
 

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pytest
 
 from automl.data.columns import infer_schema, parse_column
-from automl.data.reading import read_table
 from automl.data.schema import Schema
 from automl.errors import InputError
+from automl.reading.sources import read_table
 
 ROWS = range(60)
 SHUFFLED = np.random.default_rng(0).permutation(60)

@@ -8,9 +8,9 @@ import pytest
 
 from automl.data.checks import check_table
 from automl.data.columns import infer_schema
-from automl.data.datasets import get_data
-from automl.data.reading import read_table
 from automl.data.target import read_target
+from automl.reading.datasets import get_data
+from automl.reading.sources import read_table
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 RANDOM = np.random.default_rng(0)

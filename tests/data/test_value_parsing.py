@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from automl.data.cells import FEW, UnreadableError, spell
 from automl.data.dates import read_date, read_dates
 from automl.data.numerals import read_number, read_numbers
+from automl.reading.cells import FEW, UnreadableError, spell
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}

@@ -13,8 +13,8 @@ from typing import Any
 
 from automl.errors import InputError
 from automl.files import replacing
+from automl.migrations import FORMAT
 
-FORMAT = 2
 KIND = "automl model"
 SUFFIX = ".automl"
 IN_RUN_FOLDER = f"model{SUFFIX}"

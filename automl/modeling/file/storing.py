@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 from automl.data.schema import Schema
 from automl.data.target import Target
 from automl.errors import Failure, InputError, attempt, listed
+from automl.migrations import FORMAT
 from automl.modeling.file import archive, objects, probe, trust
-from automl.modeling.file.parts import Reader, Writer
+from automl.modeling.file.plain_data import Reader, Writer
 from automl.modeling.model import Design, Model, Origin
 from automl.settings import Preprocessing
 from automl.versions import library_versions
@@ -87,7 +88,7 @@ def _manifest(model: Model, writer: Writer, own: list[str], used: list[str]) -> 
     imported = {name.partition(".")[0] for name in used}
     return {
         "kind": archive.KIND,
-        "format": archive.FORMAT,
+        "format": FORMAT,
         "model": model.name,
         "target": target.name,
         "classes": list(target.classes),

@@ -1,0 +1,67 @@
+"""Read the tables that the settings name, and find their target."""
+
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from automl.errors import InputError, unknown
+from automl.reading.datasets import get_data, is_dataset
+from automl.reading.sources import read_table
+from automl.reading.table import Table, clean_name
+from automl.settings import Setup
+from automl.settings.options import as_list
+
+
+def read_source(settings: Setup, source: Any, **hints: Any) -> Table:
+    if is_dataset(source):
+        return replace(read_table(get_data(source, verbose=False)), how=f"get_data({source!r})")
+    if isinstance(source, str | Path):
+        hints |= {"encoding": settings.encoding, "sep": settings.sep, "sheet": settings.sheet}
+    return read_table(source, **hints)
+
+
+def column_named(table: Table, option: str, name: Any) -> str:
+    cleaned = clean_name(name)
+    if cleaned not in table.frame.columns:
+        raise unknown(f"{option} column", cleaned, table.frame.columns)
+    return cleaned
+
+
+def table_with_target(settings: Setup) -> tuple[Table, str]:
+    """The table and its target's name. The target may be a name, a position or the labels."""
+    if settings.data is None:
+        raise InputError("setup needs data: a DataFrame, a file, or the name of a get_data table.")
+    wanted = -1 if settings.target is None else settings.target
+    named = [clean_name(wanted)] if isinstance(wanted, str) else []
+    as_text = [str(name) for name in as_list(settings.categorical_features)]
+    as_text += named if settings.na_is_class else []
+    table = read_source(settings, settings.data, expect=named, as_text=as_text)
+    columns = table.frame.columns
+    if isinstance(wanted, Integral) and str(wanted) not in columns:
+        if not -len(columns) <= int(wanted) < len(columns):
+            raise InputError(f"target={wanted} is past the table's {len(columns)} columns.")
+        return table, str(columns[wanted])
+    if isinstance(wanted, str | Integral):
+        return table, column_named(table, "target", wanted)
+    name = str(getattr(wanted, "name", None) or "target")
+    frame = table.frame.copy(deep=False)
+    frame[name] = per_row("target", wanted, table)
+    return replace(table, frame=frame), name
+
+
+def per_row(option: str, values: Any, table: Table) -> NDArray[Any]:
+    index = table.frame.index
+    if np.shape(values) != (len(index),):
+        raise InputError(
+            f"{option} must be a column name or one value for each of the {len(index):,} rows; "
+            f"got shape {np.shape(values)}."
+        )
+    shuffled = isinstance(values, pd.Series) and not values.index.equals(index)
+    if shuffled and values.index.is_unique and index.isin(values.index).all():
+        values = values.loc[index]
+    return np.asarray(values)

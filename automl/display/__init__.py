@@ -1,0 +1,1 @@
+"""What people read: the console, tables, plots and the pages of the report."""

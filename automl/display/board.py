@@ -1,0 +1,100 @@
+"""How a leaderboard is shown: its best cells, its narrow form, and the lines around it."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from automl.display.tables import LEAST_NAME_WIDTH, Sheet, terminal
+from automl.results.evaluation import Evaluation
+from automl.results.leaderboard import Leaderboard
+from automl.results.study import Study
+
+_SHORT_STATES = {"raced out": "raced", "timed out": "timeout"}
+_USUAL_COLUMNS = 10
+
+
+def board_sheet(board: Leaderboard, digits: int = 4) -> Sheet:
+    """Only rows that ran every fold can hold a best value."""
+    whole = board.table[board.table["Status"] == "ok"]
+    best = set()
+    for metric in board.metrics:
+        merits = (metric.sign * whole[metric.name]).round(12)
+        best |= {(id, metric.name) for id in whole.index[merits == merits.max()]}
+    return Sheet(board.table, digits, best)
+
+
+def scores_sheet(board: Leaderboard, digits: int = 4) -> Sheet:
+    """Without the columns of prose, which `reasons` gives."""
+    sheet = board_sheet(board, digits)
+    return replace(sheet, frame=sheet.frame.drop(columns=["Status", "Note"], errors="ignore"))
+
+
+def notebook_board(board: Leaderboard, digits: int) -> Sheet:
+    """Reasons move below the table, as a notebook hides what does not fit."""
+    sheet = scores_sheet(board, digits)
+    frame = sheet.frame
+    if not all(row.ok for row in board.rows):
+        frame["Status"] = [row.state for row in board.rows]
+    wide = frame.shape[1] > _USUAL_COLUMNS
+    return replace(sheet, frame=ranking_first(board, frame) if wide else frame)
+
+
+def terminal_board(board: Leaderboard, digits: int, width: int) -> str:
+    """Reasons move below the table, and names are cut or left out before any score is."""
+    sheet = scores_sheet(board, digits)
+    frame = sheet.frame
+    if not all(row.ok for row in board.rows):
+        pairs = zip(board.rows, frame.pop("Tied"), strict=True)
+        frame["Status"] = [_standing(board, row, tied) for row, tied in pairs]
+        frame = frame.rename(columns={"TT (Sec)": "TT"})
+    names = frame.pop("Model")
+    room = width - len(terminal(replace(sheet, frame=frame), 10_000).split("\n")[1])
+    if room > LEAST_NAME_WIDTH:
+        frame.insert(0, "Model", names)
+    elif room < 0:
+        frame = ranking_first(board, frame)
+    return terminal(replace(sheet, frame=frame), width)
+
+
+def _standing(board: Leaderboard, row: Evaluation, tied: bool) -> str:
+    """`Tied` and `Status` in one word."""
+    if not row.ok:
+        return _SHORT_STATES.get(row.state, row.state)
+    return "leads" if row is board.rows[0] else "tied" if tied else "behind"
+
+
+def ranking_first(board: Leaderboard, frame: pd.DataFrame) -> pd.DataFrame:
+    """For a table too wide to see at once: what bears on the ranking comes first."""
+    name = board.sort.name
+    wanted = ["Model", name, "Threshold", f"Holdout {name}", "Tied", "Status"]
+    first = [column for column in wanted if column in frame]
+    return frame[[*first, *frame.columns.drop(first)]]
+
+
+def reasons(board: Leaderboard) -> list[str]:
+    """Each status and note once, with the models that it applies to."""
+    by_reason: dict[str, list[str]] = {}
+    for column in board.table.columns.intersection(["Status", "Note"]):
+        for id, reason in board.table[column].items():
+            if reason not in ("ok", ""):
+                by_reason.setdefault(reason, []).append(str(id))
+    return [f"{', '.join(ids)}: {reason}" for reason, ids in by_reason.items()]
+
+
+def caption(study: Study, board: Leaderboard) -> str:
+    """What the numbers are: which rows, which order, which class."""
+    task, leader = study.task, board.rows[0]
+    if study.on_holdout(leader):
+        rows = f"Scores on the {len(task.split.valid):,} holdout rows"
+    else:
+        rows = (
+            f"Means over {len(leader.folds)} folds of the {len(task.split.train):,} training rows"
+        )
+    return f"{rows}, ranked by {board.sort.name}. {class_line(study)}"
+
+
+def class_line(study: Study) -> str:
+    target = study.task.target
+    if target.positive is None:
+        return f"{len(target.classes)} classes, {study.task.settings.average} average."
+    return f"Positive class: {target.classes[target.positive]}."

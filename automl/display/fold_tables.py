@@ -1,0 +1,112 @@
+"""One model's scores as tables: fold by fold, and before and after a threshold."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from automl.data.split import fold_numbers
+from automl.data.task import Task
+from automl.errors import listed
+from automl.metrics.outcome import Prediction, usual_threshold
+from automl.metrics.registry import Metric
+from automl.modeling.combiners import CALIBRATIONS, Blend
+from automl.modeling.prediction import beside
+from automl.modeling.recipe import Combined
+from automl.results.evaluation import Entry, Evaluation
+from automl.results.study import Study
+
+
+def fold_table(study: Study, evaluation: Evaluation, metrics: Sequence[Metric]) -> pd.DataFrame:
+    """A row per fold, then `Mean` and `Std`."""
+    scores = study.scorer.fold_scores(evaluation, *metrics)
+    names = [metric.name for metric in metrics]
+    if study.on_holdout(evaluation):
+        return pd.DataFrame(scores, pd.Index(["Holdout"], name="Fold"), names)
+    index = pd.Index([*range(len(scores)), "Mean", "Std"], name="Fold")
+    return pd.DataFrame([*scores, scores.mean(0), scores.std(0)], index, names)
+
+
+def fold_notes(study: Study, evaluation: Evaluation, metrics: Sequence[Metric]) -> list[str]:
+    reasons = filter(None, (study.scorer.reason(evaluation, metric) for metric in metrics))
+    cut = [] if evaluation.threshold is None else [f"Threshold: {evaluation.threshold:.4g}"]
+    return [f"{line}." for line in (*cut, *reasons)] + [
+        f"Warning: {w}" for w in (*_never_called(study, evaluation), *evaluation.warnings)
+    ]
+
+
+def _never_called(study: Study, evaluation: Evaluation) -> list[str]:
+    target, called = study.task.target, Prediction.join(evaluation.predictions).labels
+    missed = [target.classes[k] for k in np.setdiff1d(study.task.y[evaluation.rows], called)]
+    if not missed or evaluation.recipe.id == "dummy":
+        return []
+    way = "setup(fix_imbalance=True)" if target.positive is None else "optimize_threshold"
+    return [f"it never predicts {listed(missed, 5)}. {way} can change that."]
+
+
+def change_note(
+    study: Study, parts: Sequence[Evaluation], result: Evaluation, metric: Metric
+) -> str:
+    """The score of a model beside the best of those that it was made from."""
+    best = max(parts, key=lambda part: study.scorer.merit(part, metric))
+    before, after = (study.scorer.mean(each, metric) for each in (best, result))
+    if math.isnan(after):
+        return ""
+    against = "" if math.isnan(before) else f", against {before:.4f} for {best.name}"
+    return f"{metric.name} is {after:.4f}{against}."
+
+
+def threshold_note(parts: Sequence[Entry], result: Entry) -> str:
+    """What became of the thresholds of the models that this one was made from."""
+    recipe, again = result.recipe, "optimize_threshold chooses one for this model."
+    if result.threshold is None and any(part.threshold is not None for part in parts):
+        return f"A threshold of the models given does not carry over to the new scores. {again}"
+    calibrated = isinstance(recipe, Combined) and recipe.combiner.method in CALIBRATIONS
+    if calibrated and isinstance(result.threshold, Real):
+        return f"The threshold now cuts calibrated probabilities, so it calls other rows. {again}"
+    return ""
+
+
+def weights_note(study: Study, evaluation: Evaluation) -> str:
+    """Each member's weight, if it is a blend."""
+    recipe = evaluation.recipe
+    if not isinstance(recipe, Combined) or recipe.combiner.method != "blend":
+        return ""
+    blend = study.combiner(recipe, evaluation.folds)
+    assert isinstance(blend, Blend)
+    pairs = zip(recipe.members, blend.weights, strict=True)
+    return f"Weights: {', '.join(f'{member.id} {weight:.2f}' for member, weight in pairs)}."
+
+
+def train_and_fold_table(study: Study, trained: Evaluation, evaluation: Evaluation) -> pd.DataFrame:
+    metrics = study.metrics.columns()
+    parts = {"CV-Train": trained, "CV-Val": evaluation}
+    return pd.concat({k: fold_table(study, v, metrics) for k, v in parts.items()}, names=["Split"])
+
+
+def before_and_after(
+    study: Study, before: Evaluation, after: Evaluation, metric: Metric
+) -> pd.DataFrame:
+    """Mean scores at the old threshold and at the new."""
+    metrics = study.metrics.columns(metric)
+    means = [study.scorer.means(each, *metrics) for each in (before, after)]
+    table = pd.DataFrame(
+        means, pd.Index(["Before", "After"], name="Cut"), [m.name for m in metrics]
+    )
+    usual = usual_threshold(before.recipe.kind)
+    table.insert(
+        0, "Threshold", [usual if before.threshold is None else before.threshold, after.threshold]
+    )
+    return table
+
+
+def out_of_fold(task: Task, evaluation: Evaluation) -> pd.DataFrame:
+    """In the order of the training rows, with their index."""
+    rows, labels = evaluation.rows, task.target.labels
+    folds = fold_numbers(evaluation.folds)
+    frame = pd.DataFrame({"Fold": folds}, task.table.frame.index[rows])
+    frame.insert(1, task.target.name, labels[task.y[rows]], allow_duplicates=True)
+    table = beside(frame, Prediction.join(evaluation.predictions), labels, False, None)
+    return table.iloc[np.argsort(pd.Index(task.split.train).get_indexer(rows), kind="stable")]

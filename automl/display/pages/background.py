@@ -1,0 +1,125 @@
+"""The sections about the data, its columns, the metrics, and how to rerun."""
+
+import platform
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from automl.data.schema import Column
+from automl.display import privacy
+from automl.display.glossary import TERMS
+from automl.display.pages import slider
+from automl.display.pages.blocks import Block, Bullets, Code, Section, Table, Text
+from automl.display.summaries import setup_table
+from automl.display.tables import Sheet
+from automl.errors import counted
+from automl.metrics.registry import Metric
+from automl.modeling.encoding import DATE_PARTS, Categories, Dates, Encoder, Words
+from automl.modeling.model import Model
+from automl.results.study import Study
+from automl.versions import library_versions
+
+_ROLES = {
+    "fold_groups": "keeps groups together in every split",
+    "time_column": "orders the rows for every split",
+    "sample_weight": "weights the rows",
+}
+
+
+def summary(study: Study) -> str:
+    task = study.task
+    source = [] if task.table.path is None else [task.table.path.name]
+    sizes = [counted(len(task.y), "row"), counted(len(task.schema.columns), "column")]
+    return " · ".join([*source, *sizes, f"{len(task.target.classes):,} classes"])
+
+
+def data(study: Study) -> Section:
+    task = study.task
+    blocks: list[Block] = [Table("setup", Sheet(setup_table(study)))]
+    blocks += [Bullets(task.notes)] if task.notes else []
+    findings = task.findings[["severity", "code", "message"]].rename(columns=str.capitalize)
+    checks = Table("checks", Sheet(findings)) if len(findings) else Text("They found nothing.")
+    return Section("data", "The data", [*blocks, Text("Checks", "heading"), checks])
+
+
+def _encoding(encoder: Encoder) -> str:
+    if isinstance(encoder, Words):
+        return f"TF-IDF of {counted(len(encoder.words), 'word')}"
+    if isinstance(encoder, Dates):
+        return f"split into {', '.join(DATE_PARTS[part] for part in encoder.parts) or 'nothing'}"
+    if not isinstance(encoder, Categories):
+        return "used as a number"
+    if (encoder.table % 1).any():
+        return "each level replaced by its class rates, cross-fitted"
+    width = len(encoder.names)
+    return "one code per level" if width == 1 else f"one-hot, in {width} columns"
+
+
+def _filling(model: Model, column: Column, gaps: int) -> str:
+    options = model.design.options
+    how = {
+        "numeric": options.numeric_imputation,
+        "category": options.categorical_imputation,
+        "date": "median",
+    }.get(column.kind, "mode")
+    words = {"mean": "the mean", "median": "the median", "mode": "the commonest value"}
+    return f"{counted(gaps, 'gap')} filled with {words.get(str(how), repr(how))}"
+
+
+def _treatments(study: Study, model: Model) -> Iterator[tuple[str, str, str, str]]:
+    ways: dict[str, dict[str, None]] = {}
+    for single in model.fitted_.singles:
+        for encoder in single.preprocessor.encoders:
+            for name in set(encoder.sources):
+                ways.setdefault(name, {})[_encoding(encoder)] = None
+    gaps = study.task.features.isna().sum()
+    for column in model.design.schema.columns:
+        done = " or ".join(ways.get(column.name, ()))
+        if column.kind == "ignored":
+            done = "set aside"
+        elif not model.design.options.preprocess:
+            done = "passed on as it is"
+        elif done and (count := int(gaps.get(column.name, 0))):
+            done += f"; {_filling(model, column, count)}"
+        yield column.name, column.kind, column.reason, done or "gave nothing to learn from"
+    for option, role in _ROLES.items():
+        if isinstance(name := getattr(study.task.settings, option), str):
+            yield (
+                name,
+                "split" if option != "sample_weight" else "weight",
+                f"named in {option}",
+                role,
+            )
+
+
+def columns(study: Study, model: Model) -> Section:
+    frame = pd.DataFrame(_treatments(study, model), columns=["Column", "Kind", "Why", "Treatment"])
+    steps = (step for single in model.fitted_.singles for step in single.preprocessor.steps)
+    names = (type(step).__name__.replace("ndarray", "a choice of columns") for step in steps)
+    then = ", ".join(dict.fromkeys(names))
+    words = f"As {model.name} receives them" + (f", before these steps: {then}." if then else ".")
+    return Section("columns", "The columns", [Text(words), Table("treatments", Sheet(frame))])
+
+
+def glossary(study: Study, metrics: Sequence[Metric]) -> Section:
+    def sentence(metric: Metric) -> str:
+        if not metric.custom and metric.id in TERMS:
+            return TERMS[metric.id].meaning
+        return f"Your own metric; {'higher' if metric.greater_is_better else 'lower'} is better."
+
+    further = [*(slider.METRICS if study.task.target.positive is not None else ())]
+    further += [metric for metric in study.metrics if metric.id == "pr_auc"]
+    rows = {metric.name: sentence(metric) for metric in [*metrics, *further]}
+    frame = pd.DataFrame(rows.items(), columns=["Metric", "Meaning"])
+    return Section("metrics", "What the metrics mean", [Table("meanings", Sheet(frame))])
+
+
+def rerun(model: Model, commands: Sequence[str]) -> Section:
+    versions = {"Python": platform.python_version()} | library_versions()
+    used = ", ".join(f"{name} {version}" for name, version in versions.items())
+    blocks: list[Block] = [Code(commands)] if commands else []
+    blocks += [
+        Text(f"Made with {used}.", "aside"),
+        Text("Before you share model.automl", "heading"),
+    ]
+    return Section("rerun", "How to rerun", [*blocks, Bullets(privacy.held(model))])

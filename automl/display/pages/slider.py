@@ -1,0 +1,61 @@
+"""Counts and scores at a range of thresholds. The page only looks them up."""
+
+import math
+
+import numpy as np
+
+from automl.display.pages.blocks import Matrix, Section, Slider, Stop, Text
+from automl.display.plots.classes import amount, confusion_table
+from automl.inspection.scored_model import Subject
+from automl.metrics.counts import Array, Counts, ratio
+from automl.metrics.registry import BUILT_IN
+from automl.metrics.threshold import sweep
+
+METRICS = [m for m in BUILT_IN if m.of_counts and (m.shown or m.id == "macro_f1")]
+
+
+def matrix(subject: Subject, cells: Array) -> Matrix:
+    shares = ratio(cells, cells.sum(1, keepdims=True)).round(2)
+    return Matrix(subject.classes, [list(map(amount, row)) for row in cells], shares.tolist())
+
+
+def _cuts(subject: Subject, scores: Array) -> Array:
+    """Round numbers, so that no row's own score is given away."""
+    if subject.model.recipe.kind == "probability":
+        return np.append(np.arange(10) / 1000, np.arange(1, 101) / 100)
+    low, high = np.quantile(scores[np.isfinite(scores)], [0.005, 0.995])
+    step = 10.0 ** math.floor(math.log10((high - low or 1) / 25))
+    return np.arange(math.floor(low / step), math.ceil(high / step) + 1) * step
+
+
+def _stop(subject: Subject, threshold: float, cells: Array) -> Stop:
+    positive = subject.target.positive
+    counts = Counts(cells.diagonal(), cells.sum(1), cells.sum(0), positive)
+    scores = [float(metric.of_counts(counts)) for metric in METRICS if metric.of_counts]
+    words = ["-" if math.isnan(score) else f"{score:z.4f}" for score in scores]
+    return Stop(f"{threshold:z.4g}", matrix(subject, cells), words)
+
+
+def section(subject: Subject) -> Section:
+    outcome, own, positive = subject.outcome, subject.threshold, subject.target.positive or 0
+    curve = sweep(outcome)
+    cuts = _cuts(subject, outcome.prediction.scores[:, positive])
+    cuts = cuts[[f"{cut:z.4g}" != f"{own:z.4g}" for cut in cuts]]
+    reached = np.searchsorted(-curve["threshold"].to_numpy()[1:], -cuts, "right")
+    cells = curve[["TN", "FP", "FN", "TP"]].to_numpy()[reached].reshape(-1, 2, 2)
+    cells = cells if positive else cells[:, ::-1, ::-1]
+    stops = [_stop(subject, cut, each) for cut, each in zip(cuts, cells, strict=True)]
+    place = int(np.searchsorted(cuts, own))
+    stops.insert(place, _stop(subject, own, confusion_table(subject).to_numpy(float)))
+    words = (
+        f"A row is called {subject.classes[positive]} when its {subject.score_name.lower()} is at "
+        f"least the threshold. These counts are on {subject.where}"
+    )
+    words += (
+        ". A threshold chosen on them would spoil the holdout as a test."
+        if subject.on_holdout
+        else ", so choosing from them leaves the holdout a fair test."
+    )
+    advice = "The saved model keeps its own threshold; optimize_threshold makes one with another."
+    slider = Slider([metric.name for metric in METRICS], stops, place)
+    return Section("threshold", "Other thresholds", [Text(words), slider, Text(advice, "aside")])

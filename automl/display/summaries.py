@@ -1,0 +1,148 @@
+"""Tables that describe an experiment: its setup, models, metrics and search steps."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from automl.errors import listed
+from automl.metrics.registry import Metrics
+from automl.modeling.registry import Registry
+from automl.results.study import Study
+from automl.settings import Preprocessing
+
+_MOST_CLASSES_SHOWN = 8
+_READS = {"label": "labels", "decision": "scores", "probability": "probabilities"}
+
+
+def setup_table(study: Study) -> pd.DataFrame:
+    task, settings = study.task, study.task.settings
+    target = task.target
+    sizes = np.bincount(task.y[task.split.train], minlength=len(target.classes))
+    shares = sizes / study.size.rows
+    classes = [
+        f"{label} ({share:.1%})" for label, share in zip(target.classes, shares, strict=True)
+    ]
+    if len(classes) > _MOST_CLASSES_SHOWN:
+        classes = [f"{len(classes)}, holding {sizes.min():,} to {sizes.max():,} training rows each"]
+    kinds = Counter(column.kind for column in task.schema.columns)
+    rows: dict[str, object] = {
+        "Data": task.table.how
+        if task.table.path is None
+        else f"{task.table.path.name}: {task.table.how}",
+        "Target": target.name,
+        "Classes": ", ".join(classes),
+    }
+    if target.positive is None:
+        rows["Average"] = settings.average
+    else:
+        rows["Positive class"] = str(target.classes[target.positive])
+    rows |= {
+        "Training rows": study.size.rows,
+        "Holdout rows": len(task.split.valid),
+        "Columns": ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common()),
+        "Folds": f"{len(task.folds)}, {_fold_kind(study)}",
+        "Preprocessing": _preprocessing(study.options),
+        "Session id": settings.session_id,
+    }
+    if settings.sample_weight is not None:
+        rows["Row weights"] = settings.sample_weight
+    return pd.DataFrame({"Description": list(rows), "Value": list(rows.values())})
+
+
+def _fold_kind(study: Study) -> str:
+    strategy, splitter = study.task.settings.fold_strategy, study.task.splitter
+    if not isinstance(strategy, str):
+        return f"by {type(strategy).__name__}"
+    if splitter.times is not None:
+        return "in time order"
+    kind = "stratified" if strategy == "stratifiedkfold" else "plain"
+    return kind if splitter.groups is None else f"{kind}, groups kept whole"
+
+
+def _preprocessing(options: Preprocessing) -> str:
+    scaling = {"auto": ["scale where needed"], True: ["scale"], False: []}[options.normalize]
+    steps = ["impute", "encode", *scaling] if options.preprocess else []
+    switches = (
+        "remove_multicollinearity",
+        "transformation",
+        "pca",
+        "feature_selection",
+        "fix_imbalance",
+    )
+    steps += [name for name in switches if getattr(options, name)]
+    steps += ["custom_pipeline"] if options.custom_pipeline is not None else []
+    return f"{', '.join(steps)} (fitted inside each fold)" if steps else "none"
+
+
+def columns_table(study: Study) -> pd.DataFrame:
+    """What was decided for each column, and the gaps in those that are used."""
+    table, gaps = study.task.schema.summary(), study.task.features.isna().sum()
+    table.insert(2, "gaps", [f"{gaps[n]:,}" if gaps.get(n) else "" for n in table["column"]])
+    return table
+
+
+def column_notes(study: Study) -> list[str]:
+    """What was changed, left out or set aside."""
+    task = study.task
+    by_reason: dict[str, list[str]] = {}
+    for column in task.schema.columns:
+        if column.kind == "ignored":
+            by_reason.setdefault(column.reason, []).append(column.name)
+    aside = "; ".join(f"{listed(names, 5)} ({reason})" for reason, names in by_reason.items())
+    return [
+        *task.notes,
+        *([f"Set aside: {aside}. keep_features brings one back."] if aside else []),
+    ]
+
+
+def setup_notes(study: Study) -> list[str]:
+    findings = study.task.findings
+    serious = findings[findings["severity"] == "serious"].itertuples()
+    return column_notes(study) + [f"Warning [{row.code}]: {row.message}" for row in serious]
+
+
+def models_table(registry: Registry) -> pd.DataFrame:
+    rows = {
+        spec.id: {
+            "Name": spec.name,
+            "Turbo": spec.turbo,
+            "Installed": spec.installed,
+            "Engines": ", ".join(variant.library for variant in (spec, *spec.engines)),
+        }
+        for spec in registry
+    }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def metrics_table(metrics: Metrics) -> pd.DataFrame:
+    rows = {
+        metric.id: {
+            "Name": metric.name,
+            "Reads": _READS[metric.reads],
+            "Greater is Better": metric.greater_is_better,
+            "Always shown": metric.shown,
+            "Custom": metric.custom,
+        }
+        for metric in metrics
+    }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def steps_table(study: Study) -> pd.DataFrame:
+    """The best model after each step of `auto_model`, and what the step gained."""
+    names = {
+        "step": "Step",
+        "model": "Model",
+        "score": study.history.sort,
+        "gain": "Gain",
+        "seconds": "Seconds",
+    }
+    return pd.DataFrame(study.history.steps).rename(columns=names).set_index("Step")
+
+
+def steps_notes(study: Study) -> list[str]:
+    notes = ["Each row is the model held after that step; a gain of 0 changed nothing."]
+    if any((step["gain"] or 0) < 0 for step in study.history.steps):
+        notes.append("On so few rows the blend is kept even where one model scores better.")
+    return notes

@@ -1,0 +1,132 @@
+"""One task's fits: what is already known, and sessions that do the rest."""
+
+import contextlib
+import functools
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from automl.data.split import Fold, digest
+from automl.data.task import Task
+from automl.execution.backends import Cluster, Lanes, local_lanes
+from automl.execution.jobs import CACHE_BYTES, Dataset, Job, Record
+from automl.execution.pool import worker_count
+from automl.execution.session import Limits, Session, Watcher
+from automl.execution.store import Store
+from automl.modeling.description import identify
+from automl.modeling.fitting import FittedSingle
+from automl.modeling.preprocessing import Layout
+from automl.modeling.recipe import Recipe, Single
+from automl.modeling.spec import Size
+from automl.reading.table import Rows
+from automl.versions import library_versions
+
+_IDLE_WORKER_BYTES = 250 * 2**20
+# Below this many cells, starting more workers costs more than they would save.
+_SMALL_TABLE_CELLS, _MOST_WORKERS_FOR_SMALL = 50_000, 8
+
+
+def usable_memory() -> float:
+    """The bytes that fits may use: most of the machine's memory, or of its container's."""
+    total = psutil.virtual_memory().total
+    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        with contextlib.suppress(OSError, ValueError):
+            total = min(total, int(Path(limit).read_text()))
+    return 0.8 * total
+
+
+class Runner:
+    """`fit_bytes` estimates the memory that a recipe needs at a size."""
+
+    def __init__(self, task: Task, size: Size, fit_bytes: Callable[[Single, Size], float]) -> None:
+        settings = task.settings
+        self.store = Store(None if settings.checkpoint is None else Path(settings.checkpoint))
+        self._task, self._size, self._fit_bytes = task, size, fit_bytes
+        self._options = settings.preprocessing()
+        self._options_identity = identify(self._options.values())
+        self._context = digest(
+            task.fingerprint, self._options_identity.key, json.dumps(library_versions())
+        )
+        self._fitted: dict[str, FittedSingle] = {}
+        self._dataset = Dataset(
+            task.fingerprint, task.features, task.y, task.weights, task.target.classes, task.schema
+        )
+        self._cluster = (
+            None if settings.parallel is None else Cluster(settings.parallel, self._dataset)
+        )
+        per_worker = (
+            _IDLE_WORKER_BYTES + min(CACHE_BYTES, 20 * size.matrix_bytes) + 3 * size.matrix_bytes
+        )
+        self.workers = min(
+            worker_count(settings.n_jobs), max(1, int(usable_memory() / 2 / per_worker))
+        )
+        if size.rows * size.width < _SMALL_TABLE_CELLS:
+            self.workers = min(self.workers, _MOST_WORKERS_FOR_SMALL)
+        self.free_memory = max(usable_memory() - self.workers * per_worker, usable_memory() / 2)
+
+    @contextlib.contextmanager
+    def session(self, limits: Limits, watcher: Watcher) -> Iterator[Session]:
+        with contextlib.ExitStack() as stack:
+
+            @functools.cache
+            def lanes() -> Lanes:
+                if self._cluster is not None:
+                    return stack.enter_context(self._cluster.lanes())
+                return stack.enter_context(local_lanes(self._dataset, self.workers))
+
+            yield Session(lanes, self._keep, self._memory_share, limits, watcher)
+
+    def run(self, session: Session, recipes: Iterable[Recipe], folds: Iterable[Fold]) -> None:
+        """Fit each recipe on each fold, model by model, except where that is already done."""
+        folds = list(folds)
+        jobs = (self._job(s, fold) for recipe in recipes for s in recipe.singles for fold in folds)
+        session.run(list({job.key: job for job in jobs if not self._done(job)}.values()))
+
+    def record(self, recipe: Single, fold: Fold) -> Record | None:
+        return self.store.get(self._key(recipe, fold))
+
+    def fitted(self, recipe: Single, rows: Rows) -> FittedSingle | None:
+        return self._fitted.get(self.fit_key(recipe, rows))
+
+    def remember(self, recipe: Single, rows: Rows, fitted: FittedSingle) -> None:
+        self._fitted[self.fit_key(recipe, rows)] = fitted
+
+    def fit_key(self, recipe: Recipe, rows: Rows) -> str:
+        """Equal for fits that must give the same model, in this process or another."""
+        return digest(self._context, recipe.identity.key, rows.astype(np.int64))
+
+    def _key(self, recipe: Single, fold: Fold) -> str:
+        return digest(self._context, recipe.identity.key, fold.key)
+
+    def _job(self, recipe: Single, fold: Fold) -> Job:
+        layout = Layout.of(recipe.inputs, self._options)
+        return Job(
+            key=self._key(recipe, fold),
+            input_key=digest(self._context, repr(layout), fold.key),
+            recipe=recipe,
+            fold=fold,
+            options=self._options,
+            keep_model=not len(fold.valid) or fold is self._task.split,
+            edited=max(recipe.identity.edited, self._options_identity.edited),
+        )
+
+    def _done(self, job: Job) -> bool:
+        if len(job.fold.valid):
+            return self.store.get(job.key) is not None
+        return self.fitted(job.recipe, job.fold.train) is not None
+
+    def _keep(self, job: Job, record: Record) -> None:
+        if record.fitted is not None:
+            self.remember(job.recipe, job.fold.train, record.fitted)
+        own_code = job.recipe.identity.own_code or self._options_identity.own_code
+        self.store.put(job.key, replace(record, fitted=None), lasting=not own_code)
+
+    def _memory_share(self, job: Job) -> float:
+        if self._cluster is not None:
+            return 0.0
+        size = replace(self._size, rows=len(job.fold.train))
+        return self._fit_bytes(job.recipe, size) / self.free_memory

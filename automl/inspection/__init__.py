@@ -1,0 +1,1 @@
+"""What a fitted model relies on and where it fails, as tables."""

@@ -1,0 +1,163 @@
+"""What a plot is about: one model, on the holdout or on the out-of-fold rows."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from automl.data.target import Target
+from automl.errors import InputError
+from automl.execution.session import Session
+from automl.metrics.outcome import Outcome, Prediction, usual_threshold
+from automl.metrics.registry import Metric
+from automl.metrics.threshold import Goal
+from automl.modeling.model import Model
+from automl.reading.table import Rows
+from automl.results.evaluation import Evaluation, outcome_of, scored_rows
+from automl.results.holdout import holdout_rows
+from automl.results.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Nothing is computed, and no use of the holdout is counted, until a plot asks for it.
+
+    `evaluate` gives the model's out-of-fold predictions, and `session` is for further fits.
+    """
+
+    study: Study
+    model: Model
+    on_holdout: bool
+    evaluate: Callable[[Model], Evaluation]
+    session: Callable[[], AbstractContextManager[Session]]
+    asked_metric: Metric | None = None
+
+    def __post_init__(self) -> None:
+        if self.model.target_ != self.target:
+            raise InputError(
+                f"{self.model.name} has another target, classes or positive class than this "
+                "experiment. Plot it in the experiment that made it."
+            )
+
+    @property
+    def target(self) -> Target:
+        return self.study.task.target
+
+    @property
+    def classes(self) -> list[str]:
+        return [str(label) for label in self.target.classes]
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        return self.evaluate(self.model)
+
+    @cached_property
+    def rows(self) -> Rows:
+        study = self.study
+        return (
+            study.task.split.valid if self.on_holdout else scored_rows(study.folds_of(self.model))
+        )
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        if not self.on_holdout:
+            return self.model.features(self.study.task.input_rows(self.rows))
+        rows = holdout_rows(self.study, self.model, "pass rows='out-of-fold'")
+        return self.model.features(rows)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        if self.on_holdout:
+            prediction = self.model.prediction(self.features)
+        else:
+            joined = Prediction.join(self.evaluation.predictions)
+            prediction = joined.at(self.model.threshold, self.target.positive)
+        return outcome_of(self.study.task, self.rows, prediction)
+
+    @property
+    def threshold(self) -> float:
+        """The model's own, else where its two classes' scores meet."""
+        if self.model.threshold is not None:
+            return self.model.threshold
+        return usual_threshold(self.model.recipe.kind)
+
+    @property
+    def score_name(self) -> str:
+        return "Decision score" if self.model.recipe.kind == "decision" else "Predicted probability"
+
+    @property
+    def where(self) -> str:
+        rows = "holdout rows" if self.on_holdout else "out-of-fold rows, pooled over the folds"
+        return f"{len(self.rows):,} {rows}{self._weighted}"
+
+    @property
+    def where_asked(self) -> str:
+        """For plots that question the fitted model. The folds' own models are not kept."""
+        if self.on_holdout:
+            return self.where
+        return f"{len(self.rows):,} training rows{self._weighted}, which it has seen"
+
+    @property
+    def _weighted(self) -> str:
+        return "" if self.study.task.weights is None else " (weighted)"
+
+    @property
+    def cut(self) -> str:
+        """The threshold, as a sentence for plots of predicted labels."""
+        if self.target.positive is None or self.model.recipe.kind == "label":
+            return ""
+        chosen = not self.on_holdout and isinstance(self.evaluation.entry.threshold, Goal)
+        flattery = ", chosen on these same rows" if chosen else ""
+        return f"Threshold {self.threshold:.4g}{flattery}."
+
+    def require_scores(self) -> None:
+        if self.model.recipe.kind == "label":
+            raise InputError(
+                f"This plot needs scores, and {self.model.name} gives only labels. "
+                "Use plot='confusion_matrix', 'class_report' or 'error'."
+            )
+
+
+def caption(subjects: Sequence[Subject], *more: str) -> str:
+    first = subjects[0]
+    places = " or ".join(dict.fromkeys(subject.where for subject in subjects))
+    opening = f"{first.model.name}, on {places}." if len(subjects) == 1 else f"On {places}."
+    if first.target.positive is not None:
+        opening += f" Positive class: {first.classes[first.target.positive]}."
+    return " ".join(filter(None, [opening, *more]))
+
+
+def require_one_scale(subjects: Sequence[Subject]) -> None:
+    """For plots with the score itself on an axis."""
+    for subject in subjects:
+        subject.require_scores()
+    if len({subject.model.recipe.kind for subject in subjects}) > 1:
+        raise InputError(
+            "Probabilities and decision scores cannot share an axis. Plot them apart, "
+            "or add probabilities with calibrate_model."
+        )
+
+
+def model_names(subjects: Sequence[Subject]) -> list[str]:
+    """Models of one name are numbered by their place in the list."""
+    names = [subject.model.name for subject in subjects]
+    times = Counter(names)
+    return [f"{name} ({n})" if times[name] > 1 else name for n, name in enumerate(names, 1)]
+
+
+def against_rest(outcome: Outcome, index: int | None) -> Outcome:
+    """One class against the others; or with None, every pair of row and class, pooled."""
+    scores, weights = outcome.prediction.scores, outcome.weights
+    if index is None:
+        size = scores.shape[1]
+        member, own = (outcome.y[:, None] == np.arange(size)).ravel(), scores.ravel()
+        weights = None if weights is None else np.repeat(weights, size)
+    else:
+        member, own = outcome.y == index, scores[:, index]
+    y, both = member.astype(np.intp), np.broadcast_to(own[:, None], (len(own), 2))
+    prediction = replace(outcome.prediction, labels=y, scores=both)
+    return Outcome(y, prediction, Target(outcome.target.name, (0, 1), 1), weights=weights)

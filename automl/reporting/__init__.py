@@ -1,1 +1,0 @@
-"""What people read: tables, progress, plots, explanations and the run folder."""

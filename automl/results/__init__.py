@@ -1,0 +1,1 @@
+"""What fits show: evaluations, their scores, the verdict and the history."""

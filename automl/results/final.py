@@ -1,0 +1,66 @@
+"""From a leaderboard row to the fitted model that the user gets."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from automl.data.split import Fold
+from automl.errors import RunError
+from automl.execution.session import Session
+from automl.modeling.combiners import Blend
+from automl.modeling.fitting import Fitted, FittedCombined
+from automl.modeling.model import Design, Model, Origin
+from automl.modeling.recipe import Combined, Recipe, Single
+from automl.reading.table import Rows
+from automl.results.evaluation import Evaluation
+from automl.results.study import Study
+
+
+def fit_ahead(study: Study, evaluations: Sequence[Evaluation], session: Session) -> None:
+    """Fit several models side by side, so that `fit_model` finds them ready."""
+    singles = [each.recipe for each in evaluations if isinstance(each.recipe, Single)]
+    _run(study, singles, study.task.split.train, session)
+
+
+def fit_model(
+    study: Study, evaluation: Evaluation, session: Session, *, final: bool = False
+) -> Model:
+    """Fit on the training rows, or with `final` on every row."""
+    task, recipe = study.task, evaluation.recipe
+    rows = np.append(task.split.train, task.split.valid) if final else task.split.train
+    folds = task.folds if study.on_holdout(evaluation) else evaluation.folds
+    fitted = _fitted(study, recipe, rows, folds, session)
+    origin = replace(origin_of(study, evaluation), split=None if final else task.split_key)
+    grouped = task.splitter.groups is not None
+    design = Design(recipe, task.schema, task.target, study.options, task.settings.average, grouped)
+    return Model.of(design, fitted, evaluation.threshold, origin)
+
+
+def origin_of(study: Study, evaluation: Evaluation) -> Origin:
+    shown = study.shown_metrics()
+    means = zip(shown, study.scorer.means(evaluation, *shown), strict=True)
+    scores = {metric.name: float(mean) for metric, mean in means if not np.isnan(mean)}
+    return Origin(study.task.split_key, evaluation.key, scores)
+
+
+def _run(study: Study, recipes: Sequence[Recipe], rows: Rows, session: Session) -> None:
+    session.lift_budget()
+    study.runner.run(session, recipes, [Fold(rows, rows[:0])])
+
+
+def _fitted(
+    study: Study, recipe: Recipe, rows: Rows, folds: tuple[Fold, ...], session: Session
+) -> Fitted:
+    if isinstance(recipe, Combined):
+        combiner, members = study.combiner(recipe, folds), list(recipe.members)
+        if isinstance(combiner, Blend):  # Members without weight need no fit.
+            members = [members[index] for index in np.flatnonzero(combiner.weights)]
+            combiner = Blend(combiner.weights[combiner.weights > 0])
+        _run(study, [member for member in members if isinstance(member, Single)], rows, session)
+        return FittedCombined([_fitted(study, m, rows, folds, session) for m in members], combiner)
+    _run(study, [recipe], rows, session)
+    fitted = study.runner.fitted(recipe, rows)
+    if fitted is None:
+        raise RunError(f"{recipe.name} could not be fitted on all rows: {session.failure(recipe)}")
+    return fitted

@@ -1,0 +1,40 @@
+"""Keep a model from being scored, unnoticed, on rows that it learned from."""
+
+import pandas as pd
+
+from automl.errors import InputError
+from automl.modeling.model import Model
+from automl.results.study import Study
+
+
+def holdout_rows(study: Study, model: Model, otherwise: str) -> pd.DataFrame:
+    """The holdout, unless the model may have learned from it. Each use is counted."""
+    if model.origin_.split != study.task.split_key:
+        raise InputError(
+            "This model was finalized or fitted on other rows than this experiment's training "
+            "rows, so it may have seen the holdout and its scores there would mean nothing. "
+            f"Use the model from before finalize_model, or {otherwise}."
+        )
+    study.history.holdout_uses += 1
+    return study.task.input_rows(study.task.split.valid)
+
+
+def unchecked_note(model: Model) -> str:
+    """For scores on rows that cannot be compared with the training rows, as a model keeps none."""
+    note = "If the model learned from any of these rows, the scores flatter it."
+    name, score = next(iter(model.origin_.scores.items()), (None, None))
+    return f"{note} On rows that it had not seen, it had {name} {score:.4f}." if name else note
+
+
+def scoring_notes(study: Study | None, model: Model, rows: pd.DataFrame) -> list[str]:
+    """How scores on rows that the user passed differ in kind from those on the holdout."""
+    if study is None or model.design.schema != study.task.schema:
+        return [unchecked_note(model)]
+    task = study.task
+    unweighted = [] if task.weights is None else ["These scores are not weighted by sample_weight."]
+    final = model.origin_.split is None
+    tables = model.features(rows), task.features if final else task.features.take(task.split.train)
+    given, fitted_on = (pd.util.hash_pandas_object(table, index=False) for table in tables)
+    seen = int(given.isin(fitted_on).sum())
+    note = f"{seen:,} of these rows were in the model's training, which flatters its scores."
+    return [*unweighted, note] if seen else unweighted

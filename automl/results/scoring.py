@@ -1,0 +1,120 @@
+"""Score evaluations fold by fold, as they are and under resampling. Nothing is scored twice."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy import special
+
+from automl.data.split import Fold
+from automl.data.task import Task
+from automl.metrics.counts import Array, ratio
+from automl.metrics.outcome import Prediction
+from automl.metrics.registry import Metric
+from automl.results.evaluation import Evaluation, outcome_of
+
+_DRAWS, _FEWER_DRAWS, _MANY_ROWS = 400, 200, 20_000
+
+
+@dataclass
+class _Known:
+    scores: dict[Metric, tuple[float, str | None]] = field(default_factory=dict)
+    draws: dict[tuple[Metric, bool], Array] = field(default_factory=dict)
+
+
+class Scorer:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._known: WeakKeyDictionary[Prediction, _Known] = WeakKeyDictionary()
+        self._shares: dict[tuple[str, bool], Array] = {}
+
+    def fold_scores(self, evaluation: Evaluation, *metrics: Metric) -> Array:
+        """One row per fold and one column per metric; NaN where a score is undefined."""
+        rows = []
+        for fold, prediction in zip(evaluation.folds, evaluation.predictions, strict=False):
+            known = self._known.setdefault(prediction, _Known()).scores
+            if missing := [metric for metric in metrics if metric not in known]:
+                outcome = outcome_of(self._task, fold.valid, prediction)
+                known.update({metric: metric.score(outcome) for metric in missing})
+            rows.append([known[metric][0] for metric in metrics])
+        return np.array(rows, dtype=float).reshape(len(rows), len(metrics))
+
+    def means(self, evaluation: Evaluation, *metrics: Metric) -> Array:
+        """A mean is NaN unless every fold has a score."""
+        scores = self.fold_scores(evaluation, *metrics)
+        return np.asarray(scores.mean(0)) if len(scores) else np.full(len(metrics), math.nan)
+
+    def mean(self, evaluation: Evaluation, metric: Metric) -> float:
+        return float(self.means(evaluation, metric)[0])
+
+    def merit(self, evaluation: Evaluation, metric: Metric) -> float:
+        """The mean, signed so that more is better, and rounded so that equal scores tie."""
+        mean = self.mean(evaluation, metric)
+        return -math.inf if math.isnan(mean) else round(metric.sign * mean, 12)
+
+    def reason(self, evaluation: Evaluation, metric: Metric) -> str | None:
+        """Why the metric has no mean, if it has none."""
+        self.fold_scores(evaluation, metric)
+        reasons = (self._known[each].scores[metric][1] for each in evaluation.predictions)
+        return next(filter(None, reasons), None)
+
+    def draws(self, evaluation: Evaluation, metric: Metric, *, left_out: bool = False) -> Array:
+        """The mean over folds in each bootstrap draw, on the rows drawn or on those left out.
+
+        A fold counts by how much of it the draw holds. A user's metric would need thousands of
+        calls, so for it whole folds are drawn.
+        """
+        folds = evaluation.folds
+        if metric.custom:
+            times = self._poisson((len(folds), _DRAWS))
+            values, shares = (
+                self.fold_scores(evaluation, metric),
+                (times == 0) if left_out else times,
+            )
+        else:
+            pairs = zip(folds, evaluation.predictions, strict=True)
+            values = np.array([self._fold_draws(*pair, metric, left_out) for pair in pairs])
+            shares = np.array([self._shares[fold.key, left_out] for fold in folds])
+        shares = shares * ~np.isnan(values)
+        return ratio((np.nan_to_num(values) * shares).sum(0), shares.sum(0), np.nan)
+
+    def units(self, folds: tuple[Fold, ...]) -> int:
+        """How many independent rows or groups the folds score."""
+        return len(np.unique(np.concatenate([self._unit_of_row[fold.valid] for fold in folds])))
+
+    def _fold_draws(
+        self, fold: Fold, prediction: Prediction, metric: Metric, left_out: bool
+    ) -> Array:
+        known = self._known.setdefault(prediction, _Known()).draws
+        if (metric, left_out) not in known:
+            times = self._times_drawn[self._unit_of_row[fold.valid]]
+            mass = (times == 0 if left_out else times).astype(np.float32)
+            if (fold.key, left_out) not in self._shares:
+                self._shares[fold.key, left_out] = mass.mean(0, dtype=float)
+            outcome = outcome_of(self._task, fold.valid, prediction)
+            if outcome.weights is not None:
+                mass = mass * outcome.weights[:, None]
+            known[metric, left_out] = metric.compute(replace(outcome, weights=mass))
+        return known[metric, left_out]
+
+    @cached_property
+    def _unit_of_row(self) -> Array:
+        """Rows of one group are drawn together. Rows of a given holdout count singly."""
+        groups, rows = self._task.splitter.groups, len(self._task.y)
+        if groups is None:
+            return np.arange(rows)
+        return np.append(groups, groups.max() + 1 + np.arange(rows - len(groups)))
+
+    @cached_property
+    def _times_drawn(self) -> Array:
+        draws = _DRAWS if len(self._task.y) < _MANY_ROWS else _FEWER_DRAWS
+        return self._poisson((int(self._unit_of_row.max()) + 1, draws))
+
+    def _poisson(self, shape: tuple[int, int]) -> Array:
+        """Poisson(1) counts, the bootstrap's usual stand-in, from a table of 256 quantiles."""
+        cumulative = special.pdtr(np.arange(8), 1.0)
+        table = np.searchsorted(cumulative, (np.arange(256) + 0.5) / 256).astype(np.uint8)
+        generator = np.random.default_rng(self._task.settings.session_id)
+        return np.asarray(table[generator.integers(256, size=shape, dtype=np.uint8)])

@@ -1,0 +1,96 @@
+"""How far one model's lead over another can be trusted, and what a winner will really score."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from automl.metrics.counts import Array
+from automl.metrics.registry import Metric
+from automl.results.evaluation import Evaluation
+from automl.results.scoring import Scorer
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Lead:
+    """One model's mean lead over another, the variance of one fold's lead, and its freedom."""
+
+    mean: float
+    variance: float
+    freedom: float
+
+    def margin(self, share: float, risk: float) -> float:
+        """The one-sided margin of error of an estimate with `share` of one fold's variance."""
+        if not math.isfinite(self.variance):
+            return math.inf
+        return float(special.stdtrit(self.freedom, 1 - risk)) * math.sqrt(self.variance * share)
+
+
+def lead(scorer: Scorer, ahead: Evaluation, behind: Evaluation, metric: Metric) -> Lead:
+    """Pair the two models on their common folds.
+
+    Ten folds give a rough variance, and resampling rows gives a steady one that is blind to
+    differences between folds. Their average is used, with Satterthwaite's degrees of freedom.
+    """
+    leads = metric.sign * (scorer.fold_scores(ahead, metric) - scorer.fold_scores(behind, metric))
+    folds, estimates = ahead.folds, []
+    if len(folds) > 1:
+        estimates.append((float(leads.var(ddof=1)), len(folds) - 1))
+    units = scorer.units(folds)
+    if not metric.custom and units > 1:
+        drawn = scorer.draws(ahead, metric) - scorer.draws(behind, metric)
+        drawn = drawn[~np.isnan(drawn)]
+        distinct_folds = len(np.unique(ahead.rows)) / np.mean([len(f.valid) for f in folds])
+        estimates.append((float(drawn.var() * distinct_folds), min(len(drawn), units - 1)))
+    if not estimates:
+        return Lead(float(leads.mean()), math.inf, 1)
+    total = sum(variance for variance, _ in estimates)
+    spread = sum(variance**2 / freedom for variance, freedom in estimates)
+    freedom = min(total**2 / spread if spread else 1, max(units - 1, 1))
+    return Lead(float(leads.mean()), total / len(estimates), freedom)
+
+
+def is_better(
+    scorer: Scorer, ahead: Evaluation, behind: Evaluation, metric: Metric, risk: float
+) -> bool:
+    """A paired one-sided t test, with Nadeau and Bengio's term for overlapping training rows."""
+    folds = ahead.folds
+    overlap = np.mean([len(f.valid) / len(f.train) for f in folds]) if len(folds) > 1 else 0
+    found = lead(scorer, ahead, behind, metric)
+    return found.mean > found.margin(1 / len(folds) + float(overlap), risk) + 1e-12
+
+
+def expected_score(
+    scorer: Scorer, candidates: Sequence[Evaluation], metric: Metric
+) -> tuple[float, tuple[float, float]]:
+    """The score of whichever model wins, with a 95% interval (Tsamardinos and others, 2018).
+
+    Each draw picks its winner on the rows drawn and scores it on the rows left out.
+    """
+
+    def centred(candidate: Evaluation, *, left_out: bool) -> Array:
+        # On the few rows of a drawn fold, F1 and its kin run low. That is no part of picking.
+        draws = scorer.draws(candidate, metric, left_out=left_out)
+        known = draws[~np.isnan(draws)]
+        return draws + (scorer.mean(candidate, metric) - float(known.mean() if len(known) else 0))
+
+    drawn = np.array([metric.sign * centred(each, left_out=False) for each in candidates])
+    winners = np.nan_to_num(drawn.round(12), nan=-np.inf).argmax(0)
+    scores = np.concatenate(
+        [centred(candidates[i], left_out=True)[winners == i] for i in np.unique(winners)]
+    )
+    scores = scores[~np.isnan(scores)]
+    if metric.custom and len(candidates[0].folds) == 1:
+        return math.nan, (math.nan, math.nan)
+    leader = max(candidates, key=lambda each: scorer.merit(each, metric))
+    # Picking can only flatter, so a correction upwards would be the draws' own noise.
+    mean = metric.sign * min(metric.sign * float(scores.mean()), scorer.merit(leader, metric))
+    low, high = np.clip(np.quantile(scores, [ALPHA / 2, 1 - ALPHA / 2]), *metric.bounds)
+    if high == metric.bounds[1]:
+        # With no error in n rows, the true rate may still be 3/n.
+        low = min(low, max(high - 3 / scorer.units(leader.folds), metric.bounds[0]))
+    return mean, (float(min(low, mean)), float(max(high, mean)))

@@ -1,0 +1,1 @@
+"""Compare, race, tune and combine models."""

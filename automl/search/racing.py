@@ -1,0 +1,211 @@
+"""Run the folds in rounds, and stop the models that cannot win by a margin that matters.
+
+Every decision reads scores alone, so the result is the same for any timing or worker count.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from automl.data.split import Fold
+from automl.errors import Failure
+from automl.execution.session import Session
+from automl.metrics.registry import Metric
+from automl.metrics.threshold import Goal
+from automl.modeling.recipe import Combined
+from automl.results.evaluation import Entry, Evaluation
+from automl.results.study import Study
+from automl.results.uncertainty import lead
+
+MARGIN = 0.002
+RISK = 0.01
+FIRST_SAMPLE, SAMPLE_GROWTH = 2_500, 4
+_CLOSE = 0.01
+_SAFE_SHARE = 0.1
+_SAMPLED_FOLDS, _MOST_SAMPLE_VALID = 2, 10_000
+
+
+@dataclass
+class Race:
+    """`finalists` models always finish. `risk` is the chance allowed of one wrong stop."""
+
+    study: Study
+    session: Session
+    folds: tuple[Fold, ...]
+    metric: Metric
+    finalists: int = 1
+    risk: float = RISK
+    margin: float = MARGIN
+
+    def __post_init__(self) -> None:
+        self.out: dict[Entry, Evaluation] = {}
+        self.standing: list[Evaluation] = []
+
+    def run(self, entries: Sequence[Entry]) -> None:
+        """Race until every entry is in `out`, has failed, or has run every fold.
+
+        If time runs out first, `standing` holds the last whole round, best first.
+        """
+        while entries:
+            self.out.clear()
+            lost = self._heats(list(entries))
+            # Models may have been stopped for trailing one that has since failed.
+            if not (lost and self.out) or self.session.seconds_left() <= 0:
+                return
+            entries = [entry for entry in entries if entry not in lost]
+
+    def _heats(self, alive: list[Entry]) -> list[Entry]:
+        """Run the rounds. Gives the entries that failed, as soon as that affects a decision."""
+        cross_fitted = any(
+            isinstance(e.threshold, Goal) or isinstance(e.recipe, Combined) for e in alive
+        )
+        samples = self._samples()
+        # A stop with one fold to go would save little, and rest on that one fold's luck.
+        total = len(self.folds)
+        counts = [*range(2 if cross_fitted else 1, total if total < 5 else total - 1), total]
+        before: dict[Entry, Evaluation] = {}
+        for stage, folds in enumerate([*samples, *(self.folds[:count] for count in counts)]):
+            if len(alive) <= self.finalists:
+                stage, folds = len(samples), self.folds
+            standing = self._round(alive, folds)
+            if self.session.seconds_left() <= 0 and len(standing) < len(alive):
+                self.standing = self.standing or standing
+                return []
+            lost = [entry for entry in alive if entry not in [row.entry for row in standing]]
+            self.standing = standing
+            if (lost and self.out) or (len(folds) == len(self.folds) and stage >= len(samples)):
+                return lost
+            for row in standing[self.finalists :]:
+                rival = standing[self.finalists - 1]
+                if stage < len(samples):
+                    why = self._beaten_on_sample(row, rival, before)
+                else:
+                    why = self._beaten_on_folds(row, rival)
+                if why:
+                    self.out[row.entry] = replace(row, stopped=Failure(why, "raced out"))
+            before = {row.entry: row for row in standing}
+            alive = [entry for entry in alive if entry in before and entry not in self.out]
+        return []
+
+    def _round(self, entries: list[Entry], folds: tuple[Fold, ...]) -> list[Evaluation]:
+        """The entries that have a score on these folds, best first."""
+        # Slowest first, so that the round does not end with one worker busy and the rest idle.
+        timed = math.isfinite(self.session.limits.deadline)
+        seconds = {} if timed else {row.entry: sum(row.seconds) for row in self.standing}
+        self.study.run(sorted(entries, key=lambda e: -seconds.get(e, 0)), folds, self.session)
+        rows = [self.study.evaluation(entry, folds, self.session) for entry in entries]
+        merits = {row: self.study.scorer.merit(row, self.metric) for row in rows}
+        return sorted(
+            (row for row in rows if merits[row] > -math.inf), key=lambda row: -merits[row]
+        )
+
+    def _samples(self) -> list[tuple[Fold, ...]]:
+        """Growing samples of the first folds' training rows, each well short of the whole."""
+        folds = self.folds[:_SAMPLED_FOLDS]
+        sizes, size = [], FIRST_SAMPLE
+        while size * SAMPLE_GROWTH <= min(len(fold.train) for fold in folds):
+            sizes.append(size)
+            size *= SAMPLE_GROWTH
+        if len(sizes) < 2:  # One sample cannot show who is catching up.
+            return []
+        generator = np.random.default_rng(self.study.options.session_id)
+        shuffled = [(generator.permutation(f.train), generator.permutation(f.valid)) for f in folds]
+        y = self.study.task.y
+        return [
+            tuple(Fold(train[:size], valid[:_MOST_SAMPLE_VALID]) for train, valid in shuffled)
+            for size in sizes
+            # A sample must hold a few rows of every class for any model to be judged on it.
+            if all(
+                np.bincount(y[train[:size]], minlength=y.max() + 1).min() >= 5
+                for train, _ in shuffled
+            )
+        ]
+
+    def _beaten_on_folds(self, row: Evaluation, rival: Evaluation) -> str | None:
+        """Bound what the row's mean over all folds could be, given those it has run."""
+        done, scorer = len(row.folds), self.study.scorer
+        behind = lead(scorer, rival, row, self.metric)
+        if not self.metric.custom:
+            # Agreeing on a few rows is no proof of agreeing on all: count two more that differ.
+            unseen = 2 * done / self._rows_that_count(row) ** 2
+            behind = replace(
+                behind, variance=behind.variance + unseen, freedom=max(behind.freedom, 10)
+            )
+        best_case = behind.margin(1 / done - 1 / len(self.folds), self.risk) - behind.mean
+        return (
+            f"after {done} of {len(self.folds)} folds"
+            if best_case <= self.margin * self._scale(rival)
+            else None
+        )
+
+    def _scale(self, rival: Evaluation) -> float:
+        """A user's metric has units of its own, so its margins are shares of the leader's score."""
+        return abs(self.study.scorer.mean(rival, self.metric)) if self.metric.custom else 1
+
+    def _rows_that_count(self, row: Evaluation) -> int:
+        """Every metric but accuracy is moved most by a row of the rarer class."""
+        task = self.study.task
+        if self.metric.id == "acc" or task.target.positive is None:
+            return len(row.rows)
+        return max(1, int(np.bincount(task.y[row.rows], minlength=2).min()))
+
+    def _beaten_on_sample(
+        self, row: Evaluation, rival: Evaluation, before: dict[Entry, Evaluation]
+    ) -> str | None:
+        """Clearly behind, even if it went on catching up as fast as it last did."""
+        if not before:
+            return None
+        scorer, metric, rows = self.study.scorer, self.metric, len(row.folds[0].train)
+        behind = lead(scorer, rival, row, metric)
+        earlier = scorer.merit(before[rival.entry], metric) - scorer.merit(
+            before[row.entry], metric
+        )
+        steps_left = math.log(len(self.folds[0].train) / rows, SAMPLE_GROWTH)
+        gap = behind.mean - max(earlier - behind.mean, 0) * steps_left
+        # A close model can still overtake, and a larger sample is a cheap way to see.
+        patience = _CLOSE * self._scale(rival) if steps_left >= 2 else 0
+        beaten = gap > patience + behind.margin(1 / len(row.folds), self.risk)
+        return f"on a sample of {rows:,} rows" if beaten else None
+
+
+def race_within_budget(
+    race: Race,
+    entries: Sequence[Entry],
+    share: float,
+    then: Callable[[Sequence[Entry]], list[Entry]] = lambda entries: [],
+) -> None:
+    """Race for a share of the time left, then finish the survivors one by one, best first.
+
+    `then` picks entries to finish straight after the leader, whether they survived or not.
+    """
+    session, deadline = race.session, race.session.limits.deadline
+    if math.isfinite(deadline):
+        session.extend(deadline - (1 - share) * max(session.seconds_left(), 0))
+    race.run(entries)
+    session.extend(deadline)
+    by_standing = [*(row.entry for row in race.standing), *entries]
+    survivors = [entry for entry in by_standing if entry not in race.out]
+    fallback = _fallback(race)
+    for entry in fallback:
+        race.out.pop(entry, None)
+    order = dict.fromkeys([*fallback, *survivors[:1], *then(entries), *survivors[1:]])
+    race.study.run(list(order), race.folds, session)
+
+
+def _fallback(race: Race) -> list[Entry]:
+    """The best quick model after an unfinished leader, whose other folds may take far longer."""
+    study, folds = race.study, race.folds
+    seconds_left = race.session.seconds_left() * study.runner.workers
+
+    def share_of_time(row: Evaluation) -> float:
+        per_row = sum(row.seconds) / sum(len(fold.train) for fold in row.folds)
+        rows = sum(len(fold.train) for fold in folds if fold not in row.folds)
+        return per_row * rows / seconds_left
+
+    if not race.standing or race.standing[0].folds == folds or not 0 < seconds_left < math.inf:
+        return []
+    beaten = sorted(race.out.values(), key=lambda row: -study.scorer.merit(row, race.metric))
+    others = (*race.standing[1:], *beaten)
+    return [row.entry for row in others if share_of_time(row) < _SAFE_SHARE][:1]

@@ -1,1 +1,0 @@
-"""What is derived from fold records: rankings, uncertainty, races, tuning, ensembles."""
