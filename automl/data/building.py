@@ -14,6 +14,7 @@ from automl.data.schema import Schema
 from automl.data.split import Fold, Splitter, follows_row_order
 from automl.data.target import Target, read_target
 from automl.data.task import Task, Weights
+from automl.data.validation import describe
 from automl.errors import InputError, counted, listed
 from automl.reading.table import Rows, Table, clean_name
 from automl.settings import Setup
@@ -58,6 +59,7 @@ def build_task(settings: Setup) -> Task:
         splitter=splitter,
         split=split,
         folds=folds,
+        validation=describe(splitter),
         notes=(*table.notes, *target_notes, *fold_notes),
     )
     return _with_test_data(task) if given else task

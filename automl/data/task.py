@@ -11,6 +11,7 @@ from automl.data.checks import check_table
 from automl.data.schema import Schema
 from automl.data.split import Fold, Splitter, digest
 from automl.data.target import Target
+from automl.data.validation import Validation
 from automl.reading.table import Rows, Table
 from automl.settings import Setup
 
@@ -32,7 +33,16 @@ class Task:
     splitter: Splitter
     split: Fold
     folds: tuple[Fold, ...]
+    validation: Validation
     notes: tuple[str, ...]
+
+    @cached_property
+    def units(self) -> Rows:
+        """For each row, the independent unit that a bootstrap must draw whole, counted from 0."""
+        groups, rows = self.splitter.groups, len(self.y)
+        if groups is None:
+            return np.arange(rows)
+        return np.append(groups, groups.max() + 1 + np.arange(rows - len(groups)))
 
     @cached_property
     def fingerprint(self) -> str:
