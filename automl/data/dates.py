@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from automl.compat import TEXT_DTYPE
 from automl.reading.cells import FEW, UnreadableError, is_gap, spell, tidy
 
 ORDERS = ("dmy", "mdy", "ymd")
@@ -139,7 +140,9 @@ def read_dates(cells: list[Any], order: str | None) -> Dates:
     values = np.full(len(cells), None, dtype=DTYPE)
     bad = np.zeros(len(cells), dtype=bool)
     if len(cells) > FEW:
-        text = pd.Series([cell if isinstance(cell, str) else "" for cell in cells], dtype="str")
+        text = pd.Series(
+            [cell if isinstance(cell, str) else "" for cell in cells], dtype=TEXT_DTYPE
+        )
         iso = text.where(text.str.fullmatch(_ISO))
         values = naive(pd.to_datetime(iso, format="ISO8601", utc=True, errors="coerce"))
     for position in np.flatnonzero(np.isnat(values)).tolist():

@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.internals import create_dataframe_from_blocks
 
+from automl.compat import TEXT_DTYPE
 from automl.data import dates, numerals
 from automl.errors import InputError, listed
 from automl.reading.cells import (
@@ -26,7 +26,6 @@ from automl.reading.cells import (
 from automl.reading.table import clean_name
 
 Kind = Literal["numeric", "boolean", "category", "ordinal", "date", "text", "ignored"]
-_FLOAT_KINDS = ("numeric", "boolean", "ordinal")
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -58,7 +57,7 @@ class Column:
             return self._categories(codes, cells)
         if self.kind == "text":
             texts = ["" if (text := spell(cell)) in GAPS else text for cell in cells]
-            return pd.array([*texts, ""], dtype="str").take(codes)
+            return pd.array([*texts, ""], dtype=TEXT_DTYPE).take(codes)
         if self.kind == "boolean" and self.levels:
             return spread(np.array([fold(c) in self.levels for c in cells], dtype=float), codes, 0)
         return self._ranks(values, codes, cells)
@@ -93,7 +92,7 @@ class Column:
         levels = sorted(set(names) - (GAPS - {"NA"} if self.na_is_level else GAPS))
         position = {level: code for code, level in enumerate(levels)}
         recoded = np.array([position.get(name, -1) for name in names] + [-1], dtype=np.int32)
-        dtype = pd.CategoricalDtype(pd.Index(levels, dtype="str"))
+        dtype = pd.CategoricalDtype(pd.Index(levels, dtype=TEXT_DTYPE))
         return pd.Categorical.from_codes(recoded[codes], dtype=dtype, validate=False)
 
     def _ranks(
@@ -154,25 +153,11 @@ class Schema:
         """The columns that are not ignored."""
         return tuple(column for column in self.columns if column.kind != "ignored")
 
-    @cached_property
-    def _names(self) -> pd.Index:
-        return pd.Index([column.name for column in self.used], dtype="str")
-
     def convert(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The used columns in order, each in its kind's type, with a fresh index."""
-        floats = [i for i, column in enumerate(self.used) if column.kind in _FLOAT_KINDS]
-        block = np.empty((len(floats), len(frame)))
-        blocks = [(block, np.array(floats, dtype=np.intp))] if floats else []
-        rows = iter(block)
-        for position, label in enumerate(self._labels(frame)):
-            column = self.used[position]
-            array = column.convert(frame[label])
-            if column.kind in _FLOAT_KINDS:
-                next(rows)[:] = array
-            else:
-                shaped = array.reshape(1, -1) if column.kind == "date" else array
-                blocks.append((shaped, np.array([position], dtype=np.intp)))
-        return create_dataframe_from_blocks(blocks, pd.RangeIndex(len(frame)), self._names.copy())
+        pairs = zip(self.used, self._labels(frame), strict=True)
+        arrays = {column.name: column.convert(frame[label]) for column, label in pairs}
+        return pd.DataFrame(arrays, index=pd.RangeIndex(len(frame)))
 
     def _labels(self, frame: pd.DataFrame) -> list[Any]:
         """The frame's own label for each used column."""

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from automl.compat import TEXT_DTYPE
 from automl.errors import InputError
 
 # What programs write for a gap. These are gaps in a column of any kind.
@@ -107,7 +108,7 @@ def truth(value: object) -> float:
 
 def distinct(values: pd.Series) -> tuple[NDArray[np.intp], list[Any]]:
     """Each row's position in the list of distinct values, or -1 for a null; and that list."""
-    if len(values) <= FEW and values.dtype == "str":
+    if len(values) <= FEW and values.dtype == TEXT_DTYPE:
         seen: dict[str, int] = {}
         cells = values.tolist()
         codes = [seen.setdefault(v, len(seen)) if isinstance(v, str) else -1 for v in cells]

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from automl.compat import TEXT_DTYPE
 from automl.reading.cells import GAPS
 
 _PEEK = 16
@@ -56,7 +57,7 @@ def _text_column(cells: pa.ChunkedArray) -> Any:
     lengths = pc.binary_length(cells)
     if pc.min(lengths).as_py() == 0:
         cells = pc.if_else(pc.equal(lengths, 0), None, cells)
-    return pd.array(cells, dtype="str")
+    return pd.array(cells, dtype=TEXT_DTYPE)
 
 
 def _stripped(cells: pa.ChunkedArray) -> pa.ChunkedArray:

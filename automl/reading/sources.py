@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import pandas_dtype
 
+from automl.compat import TEXT_DTYPE
 from automl.errors import InputError, suggestion
 from automl.reading import delimited, layout, limits, obvious_types, textfile, typed_formats
 from automl.reading.table import Table
@@ -83,7 +85,8 @@ def read_chunks(
 
 
 def _chunk(block: pa.Table, start: int, dialect: delimited.Dialect, notes: list[str]) -> Table:
-    frame = block.to_pandas(use_threads=False).set_axis(pd.RangeIndex(start, start + len(block)))
+    frame = block.to_pandas(use_threads=False, types_mapper=lambda _: pandas_dtype(TEXT_DTYPE))
+    frame.index = pd.RangeIndex(start, start + len(block))
     return Table(frame, dialect.path, dialect.how, tuple(notes), dialect.sep)
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from automl.compat import TEXT_DTYPE
 from automl.data.columns import infer_schema, parse_column
 from automl.data.schema import Schema
 from automl.errors import InputError
@@ -178,8 +179,8 @@ def mixed():
 def test_a_row_converts_the_same_alone_and_as_text(mixed):
     frame, schema = mixed
     whole = schema.convert(frame)
-    types = ["float64", "category", "float64", "datetime64[us]", "float64", "str"]
-    assert whole.dtypes.astype(str).tolist() == types
+    types = ["float64", "category", "float64", "datetime64[us]", "float64", TEXT_DTYPE]
+    assert whole.dtypes.tolist() == types
     text = frame.astype(str).iloc[:, ::-1].drop(columns="id").assign(extra=1)
     pd.testing.assert_frame_equal(schema.convert(text), whole)
     for source in (frame, text):

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from automl.compat import TEXT_DTYPE
 from automl.errors import InputError
 from automl.reading import delimited, limits
 from automl.reading.sources import read_chunks, read_table
@@ -114,8 +115,8 @@ def test_skipped_rows_are_counted(write):
 def test_only_plain_columns_get_a_type(write):
     rows = "1,1.5,true,1,1.200,None,1\n" * 20 + " 2 ,NA,FALSE,007,950,x,2.5\n"
     frame = read_table(write("i,f,b,code,doubt,word,late\n" + rows)).frame
-    types = ["int64", "float64", "bool", "str", "str", "str", "float64"]
-    assert frame.dtypes.astype(str).tolist() == types
+    types = ["int64", "float64", "bool", *[TEXT_DTYPE] * 3, "float64"]
+    assert frame.dtypes.tolist() == types
     frame.loc[0, ["i", "f"]] = 5
     assert read_table(write("a,y\n1.50,1\n"), as_text=["a"]).frame["a"][0] == "1.50"
 
@@ -166,7 +167,7 @@ def test_chunks_keep_spelling_and_count_on(write, monkeypatch):
 )
 def test_any_cells_survive_any_block_boundary(tmp_path_factory, cells, block, end):
     path = tmp_path_factory.getbasetemp() / "blocks.csv"
-    frame = pd.DataFrame({"n": "1", "a": [f"x{cell}" for cell in cells]})
+    frame = pd.DataFrame({"n": "1", "a": [f"x{cell}" for cell in cells]}, dtype=TEXT_DTYPE)
     frame.to_csv(path, index=False, lineterminator=end)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "_BLOCK_CHARACTERS", block)
@@ -186,6 +187,7 @@ def test_too_many_cells(write, monkeypatch):
 CAPPED = """
 import resource, sys
 from automl.reading.sources import read_table
+from automl.compat import TEXT_DTYPE
 from automl.errors import InputError
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 2**28, used + 2**28))
