@@ -1,5 +1,6 @@
 """Build a task from the settings: read the tables, find the target, split and type them."""
 
+import contextlib
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -9,9 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from automl.data.columns import infer_schema, parse_column
+from automl.data.dependence import class_outcomes
 from automl.data.loading import column_named, per_row, read_source, table_with_target
 from automl.data.schema import Schema
 from automl.data.split import Fold, Splitter, follows_row_order
+from automl.data.structure import Structure, telling_time, with_found_groups
 from automl.data.target import Target, read_target
 from automl.data.task import Task, Weights
 from automl.data.validation import describe
@@ -19,6 +22,7 @@ from automl.errors import InputError, counted, listed
 from automl.reading.table import Rows, Table, clean_name
 from automl.settings import Setup
 from automl.settings.options import as_list
+from automl.wording import spelled
 
 
 def build_task(settings: Setup) -> Task:
@@ -27,27 +31,37 @@ def build_task(settings: Setup) -> Task:
     target, y, target_notes = read_target(
         table.frame[name], name, pos_label=settings.pos_label, na_is_class=settings.na_is_class
     )
+    if settings.test_data is not None and settings.train_size != Setup.train_size:
+        raise InputError(
+            f"{spelled('train_size')} has no effect when {spelled('test_data')} is the holdout. "
+            "Leave one out."
+        )
     groups = _groups(settings, table, y >= 0)
     table, y = _labelled(table, y)
-    splitter = Splitter(settings, y, groups, _times(settings, table))
+    named = Structure(
+        groups,
+        _times(settings, table),
+        _column_name(settings.fold_groups, table),
+        _column_name(settings.time_column, table),
+    )
+    task = _fitted_to_structure(_split_task(settings, table, target, y, named, named))
+    task = replace(task, notes=(*table.notes, *target_notes, *task.notes))
+    return task if settings.test_data is None else _with_test_data(task)
+
+
+def _split_task(
+    settings: Setup, table: Table, target: Target, y: Rows, used: Structure, seen: Structure
+) -> Task:
+    splitter = Splitter(settings, len(y), y, used)
     given = settings.test_data is not None
-    if given and settings.train_size != Setup.train_size:
-        raise InputError("train_size has no effect when test_data is the holdout. Leave one out.")
     split = Fold(splitter.ordered(), np.arange(0)) if given else splitter.holdout()
     _refuse_unseen_classes(target, y[split.train])
-    folds, fold_notes = splitter.folds(
-        split.train,
-        settings.fold if isinstance(settings.fold_strategy, str) else settings.fold_strategy,
-    )
-    if not isinstance(settings.fold_strategy, str) and settings.fold not in (
-        Setup.fold,
-        len(folds),
-    ):
-        fold_notes.append(
-            f"Using {len(folds)} folds, not {settings.fold}: your splitter gives those."
-        )
-    schema = _schema(settings, table, name, split.train)
-    task = Task(
+    own = not isinstance(settings.fold_strategy, str)
+    folds, notes = splitter.folds(split.train, settings.fold_strategy if own else settings.fold)
+    if own and settings.fold not in (Setup.fold, len(folds)):
+        notes.append(f"Using {len(folds)} folds, not {settings.fold}: your splitter gives those.")
+    schema = _schema(settings, table, target.name, split.train, used)
+    return Task(
         settings=settings,
         table=table,
         test_table=None,
@@ -59,10 +73,49 @@ def build_task(settings: Setup) -> Task:
         splitter=splitter,
         split=split,
         folds=folds,
-        validation=describe(splitter),
-        notes=(*table.notes, *target_notes, *fold_notes),
+        validation=describe(splitter, seen, len(y) - len(split.train) - len(split.valid)),
+        notes=tuple(notes),
     )
-    return _with_test_data(task) if given else task
+
+
+def _fitted_to_structure(task: Task) -> Task:
+    """Split again if rows depend on each other in a way that the user did not name."""
+    settings, named = task.settings, task.splitter.structure
+    seen = _found_structure(task)
+    sorted_only = seen if seen.times is not None else replace(seen, time_column=None)
+    no_time = replace(seen, times=named.times, time_column=named.time_column, found_time=False)
+    no_groups = replace(sorted_only, groups=None, group_column=None, found_groups=False)
+    choices = [sorted_only] if seen.found_groups or seen.found_time else []
+    choices += [no_time, no_groups] if seen.found_groups and seen.found_time else []
+    # A user's own splitter may count on the rows that it is given.
+    for used in choices if isinstance(settings.fold_strategy, str) else []:
+        with contextlib.suppress(InputError):
+            chosen = _split_task(settings, task.table, task.target, task.y, used, seen)
+            if settings.test_data is not None or chosen.splitter.is_varied(chosen.split.valid):
+                return chosen
+    left_out = len(task.y) - len(task.split.train) - len(task.split.valid)
+    return replace(task, validation=describe(task.splitter, seen, left_out))
+
+
+def _found_structure(task: Task) -> Structure:
+    settings, seen = task.settings, task.splitter.structure
+    outcomes = class_outcomes(task.y)
+    taken = [task.target.name, seen.time_column, _column_name(settings.sample_weight, task.table)]
+    table = replace(task.table, frame=task.table.frame.drop(columns=taken, errors="ignore"))
+    if settings.fold_groups is None:
+        seen = with_found_groups(seen, table.frame, task.features, outcomes)
+    unasked = settings.time_column is None and seen.times is None
+    if unasked and (found := telling_time(settings, table, task.features, outcomes, seen.groups)):
+        name, times = found
+        seen = replace(seen, times=times, time_column=name, found_time=times is not None)
+    return seen
+
+
+def _column_name(option: Any, table: Table) -> str | None:
+    """The column that an option names or holds, if any."""
+    name = getattr(option, "name", option)
+    named = isinstance(name, str | Integral) and name is not False
+    return clean_name(name) if named and clean_name(name) in table.frame.columns else None
 
 
 def _labelled(table: Table, y: Rows) -> tuple[Table, Rows]:
@@ -93,14 +146,14 @@ def _complete_column(settings: Setup, table: Table, option: str) -> NDArray[Any]
 def _refuse_gaps(option: str, missing: NDArray[np.bool_], index: pd.Index) -> None:
     if missing.any():
         raise InputError(
-            f"{option} has no value in {counted(missing.sum(), 'row')}, first at index "
+            f"{spelled(option)} has no value in {counted(missing.sum(), 'row')}, first at index "
             f"{listed(index[missing][:3])}. Fill them in, or remove those rows."
         )
 
 
-def _times(settings: Setup, table: Table) -> NDArray[Any] | None:
-    if settings.time_column not in (None, False):
-        return _complete_column(settings, table, "time_column")
+def _times(settings: Setup, table: Table) -> Rows | None:
+    if settings.time_column is not None and settings.time_column is not False:
+        return pd.factorize(_complete_column(settings, table, "time_column"), sort=True)[0]
     return np.arange(len(table.frame)) if follows_row_order(settings.fold_strategy) else None
 
 
@@ -110,8 +163,8 @@ def _weights(settings: Setup, table: Table) -> Weights:
     weights = _complete_column(settings, table, "sample_weight")
     if weights.dtype.kind != "f" or weights.min() < 0 or not weights.any():
         raise InputError(
-            f"sample_weight column {settings.sample_weight!r} must hold numbers of 0 or more, "
-            "and not all 0."
+            f"{spelled('sample_weight')} column {settings.sample_weight!r} must hold numbers of 0 "
+            "or more, and not all 0."
         )
     return weights
 
@@ -120,22 +173,20 @@ def _refuse_unseen_classes(target: Target, y_train: Rows) -> None:
     if len(np.unique(y_train)) < 2:
         raise InputError(
             f"The training rows hold only the class {target.classes[y_train[0]]!r}. "
-            "Raise train_size, or split by other groups or times."
+            f"Raise {spelled('train_size')}, or split by other groups or times."
         )
 
 
-def _schema(settings: Setup, table: Table, target: str, train: Rows) -> Schema:
+def _schema(settings: Setup, table: Table, target: str, train: Rows, used: Structure) -> Schema:
     def names(option: Any) -> list[str]:
         return [clean_name(name) for name in as_list(option)]
 
     keep = names(settings.keep_features)
-    roles = [
-        getattr(settings.fold_groups, "name", settings.fold_groups),
-        settings.sample_weight,
-        settings.time_column,
-    ]
-    reserved = {clean_name(name) for name in roles if isinstance(name, str | Integral)}
-    reserved = reserved - set(keep) | {target}
+    typed = [settings.numeric_features, settings.categorical_features, settings.text_features]
+    wanted = {*keep, *map(clean_name, settings.ordinal_features or {})}
+    wanted |= {name for option in typed for name in names(option)}
+    roles = {used.group_column, used.time_column, _column_name(settings.sample_weight, table)}
+    reserved = roles - wanted | {target}
     schema = infer_schema(
         table,
         [name for name in table.frame.columns if name not in reserved],
@@ -154,7 +205,7 @@ def _schema(settings: Setup, table: Table, target: str, train: Rows) -> Schema:
         reasons = [f"{column.name} ({column.reason})" for column in schema.columns]
         raise InputError(
             f"No column is left to learn from. Set aside: {listed(reasons, 10) or 'none'}. "
-            "Add columns beside the target, or name one in keep_features."
+            f"Add columns beside the target, or name one in {spelled('keep_features')}."
         )
     return schema
 
@@ -163,15 +214,16 @@ def _with_test_data(task: Task) -> Task:
     """Append the given holdout, read by the rules that the training table settled."""
     settings, schema, name = task.settings, task.schema, task.target.name
     worded = [column.name for column in schema.used if column.kind in ("category", "text")]
-    worded += [name] if settings.na_is_class else []
+    worded += [name] if isinstance(task.target.classes[0], str) else []
     test = read_source(settings, settings.test_data, expect=[name], as_text=worded)
     y = task.target.encode(test.frame[column_named(test, "test_data target", name)])
-    notes = [f"test_data: {note}" for note in test.notes]
+    option = spelled("test_data")
+    notes = [f"{option}: {note}" for note in test.notes]
     if unlabelled := int((y < 0).sum()):
-        notes.append(f"test_data: left out {counted(unlabelled, 'row')} without a target.")
+        notes.append(f"{option}: left out {counted(unlabelled, 'row')} without a target.")
     test, y = _labelled(test, y)
     if not len(y):
-        raise InputError(f"test_data has no row with a value in {name!r}, so none can be scored.")
+        raise InputError(f"{option} has no row with a value in {name!r}, so none can be scored.")
     features = pd.concat([task.features, schema.convert(test.frame)], ignore_index=True)
     categories = {column.name: "category" for column in schema.used if column.kind == "category"}
     weights = _weights(settings, test)
@@ -190,21 +242,24 @@ def _with_test_data(task: Task) -> Task:
 
 def _overlap_notes(task: Task, test: Table) -> list[str]:
     """Where a given holdout breaks the grouping or the time order that the folds keep."""
-    groups, time = task.settings.fold_groups, task.settings.time_column
-    notes = []
-    if isinstance(groups, str) and groups in test.frame:
-        shared = test.frame[groups].isin(task.table.frame[groups]).sum()
-        if shared:
-            notes.append(
-                f"test_data has {counted(shared, 'row')} from groups in the training rows, "
-                "so holdout scores will be too high for new groups."
+    groups, time = task.validation.group_column, task.validation.time_column
+    settings, option, notes = task.settings, spelled("test_data"), []
+    if groups in test.frame and (
+        shared := test.frame[groups].dropna().isin(task.table.frame[groups]).sum()
+    ):
+        notes.append(
+            f"{option} has {counted(shared, 'row')} from groups in the training rows, "
+            "so holdout scores will be too high for new groups."
+        )
+    if time is not None and time in test.frame:
+        # The holdout's times serve only this note, so unreadable ones stop nothing.
+        with contextlib.suppress(InputError, TypeError):
+            trained, tested = (
+                parse_column(table, time, decimal=settings.decimal, day_first=settings.day_first)
+                for table in (task.table, test)
             )
-    if time is not None and time in test.frame and task.splitter.times is not None:
-        early = (
-            _complete_column(task.settings, test, "time_column") < task.splitter.times.max()
-        ).sum()
-        if early:
-            notes.append(
-                f"test_data has {counted(early, 'row')} earlier than the last training row."
-            )
+            if early := (tested < trained.max()).sum():
+                notes.append(
+                    f"{option} has {counted(early, 'row')} earlier than the last training row."
+                )
     return notes

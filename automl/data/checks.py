@@ -5,14 +5,16 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from automl.data.columns import MIXED
+from automl.data.copies import are_copies, equal_rows
 from automl.data.leaks import find_leaks
 from automl.data.schema import Schema
 from automl.data.target import Target
+from automl.data.validation import Validation
 from automl.errors import counted, listed
 from automl.reading.table import Rows
+from automl.wording import spelled
 
 Folds = Sequence[tuple[Rows, Rows]]
 
@@ -20,7 +22,6 @@ _SEVERITIES = ("serious", "warning", "info")
 _RARE_ROWS = 10
 _IMBALANCE_RATIO = 3
 _MANY_CLASSES = 20
-_SAMPLE = 2_000
 
 
 class Finding(NamedTuple):
@@ -40,10 +41,13 @@ def check_table(
     train: Rows,
     holdout: Rows,
     folds: Folds,
+    validation: Validation,
 ) -> pd.DataFrame:
     """The findings, most serious first. Row arrays are positions in `features`."""
     findings = [
         *_leaks(features, y, train),
+        *(Finding("dependent-rows", "info", "", note) for note in validation.choices),
+        *(Finding("dependence-ignored", "warning", "", note) for note in validation.assumptions),
         *_repeats(features, train, holdout, folds),
         *_classes(target, np.bincount(y[train], minlength=len(target.classes)), len(folds)),
         *_gaps(features, schema, train),
@@ -61,29 +65,27 @@ def _leaks(features: pd.DataFrame, y: Rows, train: Rows) -> Iterator[Finding]:
             name,
             f"{name!r} alone predicts the target with a balanced accuracy of {score:.1%} on the "
             "training rows. If it is not known at the time of prediction, name it in "
-            "ignore_features.",
+            f"{spelled('ignore_features')}.",
         )
 
 
 def _repeats(features: pd.DataFrame, train: Rows, holdout: Rows, folds: Folds) -> Iterator[Finding]:
-    rows, kinds = pd.factorize(_row_hashes(features))
-    if len(kinds) == len(rows) or features.shape[1] == 0:
+    rows = equal_rows(features)
+    if rows.max() + 1 == len(rows):
         return
-    expected = _chance_of_equal_rows(features, train) * len(train)
+    by_chance = not are_copies(features, rows)
     for code, splits, scored in (
         ("duplicate-rows", [(train, holdout)], "holdout rows have a copy among the training rows"),
         ("duplicate-rows-in-folds", folds, "validation rows have a copy in the other folds"),
     ):
         copies = total = 0
         for fitted, tested in splits:
-            seen = np.zeros(len(kinds), dtype=bool)
+            seen = np.zeros(len(rows), dtype=bool)
             seen[rows[fitted]] = True
             copies, total = copies + int(seen[rows[tested]].sum()), total + len(tested)
         if not copies:
             continue
         evidence = f"{copies:,} of {total:,} {scored} ({copies / total:.1%})"
-        # Real columns are correlated, so chance gives far more copies than independent ones would.
-        by_chance = copies / total < min(100 * expected, max(0.3, 10 * expected))
         if by_chance:
             advice = "With so few different values, chance may explain it. If they are duplicates,"
         else:
@@ -93,35 +95,9 @@ def _repeats(features: pd.DataFrame, train: Rows, holdout: Rows, folds: Folds) -
             code,
             "info" if harmless else "serious" if copies >= 0.1 * total else "warning",
             "",
-            f"{evidence}. {advice} remove them, or keep them together with fold_groups.",
+            f"{evidence}. {advice} remove them, or keep them together with "
+            f"{spelled('fold_groups')}.",
         )
-
-
-def _row_hashes(features: pd.DataFrame) -> NDArray[np.uint64]:
-    hashes = np.zeros(len(features), dtype=np.uint64)
-    for position, (_, values) in enumerate(features.items()):
-        if values.dtype.kind == "f":
-            hashes ^= (values.to_numpy() + 0.0).view(np.uint64)
-        else:
-            hashes ^= pd.factorize(values)[0].astype(np.uint64)
-        hashes ^= hashes >> np.uint64(32)
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-        hashes ^= hashes >> np.uint64(29)
-        # Rows that already differ need no further columns.
-        if position in (1, 7, 63) and len(pd.unique(hashes)) == len(hashes):
-            break
-    return hashes
-
-
-def _chance_of_equal_rows(features: pd.DataFrame, train: Rows) -> float:
-    """The chance that two rows are equal, were the columns independent."""
-    chance = 1.0
-    for _, values in features.take(train[:: max(1, len(train) // _SAMPLE)]).items():
-        counts = np.bincount(pd.factorize(values)[0] + 1)
-        chance *= float(((counts / len(values)) ** 2).sum())
-        if chance < 1e-15:
-            break
-    return chance
 
 
 def _classes(target: Target, sizes: Rows, folds: int) -> Iterator[Finding]:
@@ -168,7 +144,7 @@ def _gaps(features: pd.DataFrame, schema: Schema, train: Rows) -> Iterator[Findi
                 "warning",
                 column.name,
                 f"{column.name!r} is missing in {share:.0%} of the training rows. Check that this "
-                "is expected, or name it in ignore_features.",
+                f"is expected, or name it in {spelled('ignore_features')}.",
             )
 
 
@@ -179,7 +155,8 @@ def _columns(schema: Schema, rows: int) -> Iterator[Finding]:
             "warning",
             "",
             f"There are {len(schema.used):,} columns and only {counted(rows, 'training row')}, so "
-            "models can fit noise. Prefer regularised models, or set feature_selection or pca.",
+            "models can fit noise. Prefer regularised models, or set "
+            f"{spelled('feature_selection', True)} or {spelled('pca', True)}.",
         )
     for column in schema.columns:
         if MIXED in column.reason:
@@ -188,7 +165,7 @@ def _columns(schema: Schema, rows: int) -> Iterator[Finding]:
                 "warning",
                 column.name,
                 f"{column.name!r} holds {MIXED}, and is used as a category. If it is a quantity, "
-                "correct the other cells; numeric_features points to the first.",
+                f"correct the other cells; {spelled('numeric_features')} points to the first.",
             )
         elif column.kind == "ignored" and "ignore_features" not in column.reason:
             yield Finding(
@@ -196,5 +173,5 @@ def _columns(schema: Schema, rows: int) -> Iterator[Finding]:
                 "info",
                 column.name,
                 f"{column.name!r} is set aside ({column.reason}). To use it, name it in "
-                "keep_features.",
+                f"{spelled('keep_features')}.",
             )

@@ -11,11 +11,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from automl.data.dependence import group_means
+from automl.data.structure import Structure
 from automl.errors import InputError, counted
 from automl.reading.table import Rows
 from automl.settings import Setup
+from automl.wording import spelled
 
 _GROUP_SPLIT_DRAWS = 30
+# So many groups even out by themselves, and scikit-learn's search for a balance takes minutes.
+_MANY_GROUPS = 2_000
 
 
 def digest(*parts: str | NDArray[Any]) -> str:
@@ -50,153 +55,205 @@ def fold_numbers(folds: Sequence[Fold]) -> Rows:
 
 @dataclass(frozen=True, eq=False)
 class Splitter:
-    """Splits one table's rows. `groups` and `times` hold one value per row, or are None."""
+    """Splits one table's rows. `strata` holds each row's class, or is None without classes."""
 
     settings: Setup
-    y: Rows
-    groups: Rows | None
-    times: NDArray[Any] | None
+    size: int
+    strata: Rows | None
+    structure: Structure
 
     def __post_init__(self) -> None:
-        strategy = self.settings.fold_strategy
+        strategy, shuffle = self.settings.fold_strategy, spelled("fold_shuffle")
         if strategy == "groupkfold" and self.groups is None:
-            raise InputError("fold_strategy='groupkfold' needs fold_groups, the group column.")
-        if self.settings.fold_shuffle and not isinstance(strategy, str):
-            raise InputError("fold_shuffle has no effect on your own splitter. Set its shuffle.")
-        if self.times is None:
-            return
-        if self.groups is not None:
             raise InputError(
-                "Groups and time order cannot both decide the split, since a group's rows may "
-                "lie on both sides of any date. Keep the one that new rows will differ by."
+                f"{spelled('fold_strategy', strategy)} needs {spelled('fold_groups')}, the group "
+                "column."
             )
-        if self.settings.fold_shuffle or strategy == "kfold":
+        if self.settings.fold_shuffle and not isinstance(strategy, str):
+            raise InputError(f"{shuffle} has no effect on your own splitter. Set its shuffle.")
+        if self.times is not None and (self.settings.fold_shuffle or strategy == "kfold"):
             raise InputError(
-                "Rows in time order are scored on later rows only, so fold_shuffle and "
-                "fold_strategy='kfold' do not apply. Leave them out."
+                f"Rows in time order are scored on later rows only, so {shuffle} and "
+                f"{spelled('fold_strategy', 'kfold')} do not apply. Leave them out."
             )
 
     @property
-    def _stratified(self) -> bool:
-        return self.settings.fold_strategy not in ("kfold", "groupkfold")
+    def groups(self) -> Rows | None:
+        return self.structure.groups
+
+    @property
+    def times(self) -> Rows | None:
+        return self.structure.times
+
+    @property
+    def stratified(self) -> bool:
+        plain = self.settings.fold_strategy in ("kfold", "groupkfold")
+        return self.strata is not None and not plain
 
     def ordered(self) -> Rows:
         """Every row, for training beside a given holdout: in time order, else shuffled."""
         if self.times is not None:
             return np.argsort(self.times, kind="stable")
-        return np.random.RandomState(self.settings.session_id).permutation(len(self.y))
+        return self._shuffled(np.arange(self.size))
 
     def holdout(self) -> Fold:
-        size = self.settings.train_size
+        share, option = self.settings.train_size, spelled("train_size")
         if self.times is not None:
-            rows = self.ordered()
-            (cut,) = self._time_cuts(rows, [int(size * len(rows))]) or [0]
-            if not cut:
-                raise InputError(
-                    "Too many rows share the earliest time to train on earlier rows and score on "
-                    "later ones. Use a finer time_column, or raise train_size."
-                )
-            return Fold(rows[:cut], rows[cut:])
+            if splits := self._forward(self.ordered(), [int(share * self.size)]):
+                return splits[0]
+            raise InputError(
+                "Too many rows share a time or a group to train on earlier rows and score on "
+                f"later ones. Use a finer {spelled('time_column')}, or raise {option}."
+            )
         from sklearn.model_selection import train_test_split
 
         try:
             if self.groups is not None:
                 return self._group_holdout()
+            rows, seed = np.arange(self.size), self.settings.session_id
             return Fold(
-                *train_test_split(
-                    np.arange(len(self.y)),
-                    train_size=size,
-                    stratify=self.y,
-                    random_state=self.settings.session_id,
-                )
+                *train_test_split(rows, train_size=share, stratify=self.strata, random_state=seed)
             )
         except ValueError as error:
             raise InputError(
-                f"{len(self.y)} rows cannot be split with train_size={size}: {error} "
-                "Change train_size, or add rows."
+                f"{self.size} rows cannot be split with {spelled('train_size', share)}: {error} "
+                f"Change {option}, or add rows."
             ) from error
 
     def folds(self, train: Rows, fold: Any) -> tuple[tuple[Fold, ...], list[str]]:
         """The folds over the training rows, and notes. `fold` is a count or a splitter."""
         if follows_row_order(fold) and self.times is None:
             raise InputError(
-                "The training rows are shuffled, so they have no time order to split by. "
-                "Pass fold_strategy='timeseries' or time_column to setup."
+                "The training rows are shuffled, so they have no time order to split by. Pass "
+                f"{spelled('fold_strategy', 'timeseries')} or {spelled('time_column')} to setup."
             )
         if hasattr(fold, "split"):
             return self._given_folds(train, fold), []
-        if self.times is not None:
-            folds, limit = self._time_folds(train, fold), "there are too few distinct times"
-        else:
-            folds, limit = self._counted_folds(train, fold)
+        draw = self._counted_folds if self.times is None else self._time_folds
+        folds, limit = draw(train, fold)
         if len(folds) < 2:
             raise InputError(
                 f"Cross-validation needs two folds or more, but {limit}. "
-                "Add rows, or raise train_size."
+                f"Add rows, or raise {spelled('train_size')}."
             )
         fewer = len(folds) < fold
         return folds, [f"Using {len(folds)} folds, not {fold}: {limit}."] if fewer else []
+
+    def is_varied(self, rows: Rows) -> bool:
+        """Whether the rows hold two classes, as a fit needs, and scores such as AUC."""
+        return self.strata is None or bool(np.ptp(self.strata[rows]) > 0)
+
+    def _shuffled(self, rows: Rows) -> Rows:
+        return np.random.RandomState(self.settings.session_id).permutation(rows)
+
+    @cached_property
+    def _classes(self) -> Rows:
+        """The strata, with all rows in one where there are none."""
+        return np.zeros(self.size, dtype=np.intp) if self.strata is None else self.strata
+
+    @cached_property
+    def _has_many_groups(self) -> bool:
+        # Named groups are always split by scikit-learn, so that users can draw the same folds.
+        found = self.groups is not None and self.structure.found_groups
+        return found and int(np.max(self.groups)) >= _MANY_GROUPS
 
     def _group_holdout(self) -> Fold:
         """Of a few seeded draws of whole groups, the one nearest to a stratified split."""
         from sklearn.model_selection import GroupShuffleSplit
 
-        size, seed = self.settings.train_size, self.settings.session_id
-        totals = np.bincount(self.y)
+        share, classes = self.settings.train_size, self._classes
+        totals = np.bincount(classes)
 
         def unevenness(split: tuple[Rows, Rows]) -> float:
-            shares = np.bincount(self.y[split[0]], minlength=len(totals)) / totals
-            return float(np.abs(shares - size).sum() + len(totals) * (shares == 0).sum())
+            shares = np.bincount(classes[split[0]], minlength=len(totals)) / totals
+            return float(np.abs(shares - share).sum() + len(totals) * (shares == 0).sum())
 
-        draws = GroupShuffleSplit(_GROUP_SPLIT_DRAWS, train_size=size, random_state=seed)
-        train, holdout = min(draws.split(self.y, groups=self.groups), key=unevenness)
-        return Fold(np.random.RandomState(seed).permutation(train), holdout)
+        count = 5 if self._has_many_groups else _GROUP_SPLIT_DRAWS
+        draws = GroupShuffleSplit(count, train_size=share, random_state=self.settings.session_id)
+        train, holdout = min(draws.split(classes, groups=self.groups), key=unevenness)
+        return Fold(self._shuffled(train), holdout)
 
-    def _time_cuts(self, rows: Rows, wanted: list[int]) -> list[int]:
-        """Move each cut back so that rows of one moment stay on one side."""
+    def _forward(self, rows: Rows, cuts: list[int]) -> list[Fold]:
+        """Cut rows that are in time order, and score each part after all that came before it.
+
+        A cut moves back until it parts no moment. With groups, it is whole groups that are lined
+        up in time, and that a cut does not part.
+        """
         assert self.times is not None
-        times = self.times[rows]
-        return sorted({int(np.searchsorted(times, times[cut])) for cut in wanted} - {0})
+        places = self.times[rows]
+        if self.groups is not None:
+            groups = self._shuffled(np.arange(self.groups.max() + 1))[self.groups[rows]]
+            order = np.lexsort((groups, group_means(places.astype(float), groups)))
+            rows, places = rows[order], np.cumsum(np.diff(groups[order], prepend=-1) != 0)
+        cuts = sorted({int(np.searchsorted(places, places[cut])) for cut in cuts} - {0})
+        folds = [Fold(rows[:a], rows[a:b]) for a, b in pairwise([*cuts, len(rows)])]
+        if self.groups is not None:
+            folds = [self._without_overlap(fold) for fold in folds]
+        return [fold for fold in folds if len(fold.train) and len(fold.valid)]
 
-    def _time_folds(self, train: Rows, count: int) -> tuple[Fold, ...]:
-        count = min(count, len(train) - 1)
-        size = len(train) // (count + 1)
-        cuts = self._time_cuts(train, [len(train) - size * step for step in range(1, count + 1)])
-        # A model cannot be fitted before a second class has appeared.
-        cuts = [cut for cut in cuts if np.ptp(self.y[train[:cut]]) > 0]
-        return tuple(Fold(train[:a], train[a:b]) for a, b in pairwise([*cuts, len(train)]))
+    def _without_overlap(self, fold: Fold) -> Fold:
+        """Train before one moment and score from it on, at the moment that loses least."""
+        times = self.times
+        assert times is not None
+        train, valid = (
+            rows[np.argsort(times[rows], kind="stable")] for rows in (fold.train, fold.valid)
+        )
+        moments = np.unique(times[valid])
+        before, skipped = (np.searchsorted(times[rows], moments) for rows in (train, valid))
+        best = np.argmax(before * (len(valid) - skipped))
+        return Fold(train[: before[best]], valid[skipped[best] :])
+
+    def _time_folds(self, train: Rows, wanted: int) -> tuple[tuple[Fold, ...], str]:
+        def drawn(count: int) -> tuple[Fold, ...]:
+            size = len(train) // (count + 1)
+            folds = self._forward(train, [len(train) - size * (step + 1) for step in range(count)])
+            return tuple(fold for fold in folds if self.is_varied(fold.train))
+
+        wanted, limit = min(wanted, len(train) - 1), "there are too few distinct times"
+        if self.structure.found_time or self.groups is not None:
+            for count in range(wanted, 1, -1):
+                folds = drawn(count)
+                if len(folds) > 1 and all(self.is_varied(fold.valid) for fold in folds):
+                    one_class = "with more, a stretch of time would hold one class"
+                    return folds, limit if count == wanted else one_class
+        return drawn(wanted), limit
 
     def _counted_folds(self, train: Rows, wanted: int) -> tuple[tuple[Fold, ...], str]:
-        from sklearn import model_selection
-
         most, limit = self._most_folds(train)
-        settings = self.settings
-        stratified = self._stratified
-        if self.groups is None:
-            kind = model_selection.StratifiedKFold if stratified else model_selection.KFold
-        else:
-            kind = (
-                model_selection.StratifiedGroupKFold if stratified else model_selection.GroupKFold
-            )
-        seed = settings.session_id if settings.fold_shuffle else None
         # Whole groups can leave a fold with one class of two, where AUC and recall mean nothing.
-        needs_both = self.groups is not None and self.y.max() == 1
+        needs_both = self.groups is not None and self._classes.max() == 1
         for count in range(min(wanted, most), 1, -1):
-            splitter = kind(count, shuffle=settings.fold_shuffle, random_state=seed)
-            folds = self._given_folds(train, splitter)
-            if not needs_both or all(np.ptp(self.y[fold.valid]) > 0 for fold in folds):
+            folds = self._given_folds(train, self._k_fold(train, count))
+            if not needs_both or all(self.is_varied(fold.valid) for fold in folds):
                 return folds, limit
             limit = "with more, the groups would leave a fold with one class"
         return (), limit
 
+    def _k_fold(self, train: Rows, count: int) -> Any:
+        from sklearn import model_selection as kinds
+
+        if self.groups is None:
+            kind = kinds.StratifiedKFold if self.stratified else kinds.KFold
+        elif self._has_many_groups:
+            # Deal the groups out like cards, in order of class and size.
+            _, first, groups, sizes = np.unique(self.groups[train], True, True, True)
+            order = np.lexsort((first, sizes, self._classes[train[first]]))
+            return kinds.PredefinedSplit((np.argsort(order) % count)[groups])
+        else:
+            kind = kinds.StratifiedGroupKFold if self.stratified else kinds.GroupKFold
+        shuffle = self.settings.fold_shuffle
+        return kind(
+            count, shuffle=shuffle, random_state=self.settings.session_id if shuffle else None
+        )
+
     def _most_folds(self, train: Rows) -> tuple[int, str]:
-        counts = np.bincount(self.y[train])
-        # Every fold needs two classes for AUC and kappa to mean anything.
-        second = max(int(np.sort(counts)[-2]), min(2, int(counts.max())))
-        limits = [(second, f"only one class at most has over {second} training rows")]
-        if not self._stratified:
-            limits = [(len(train), f"there are {len(train)} training rows")]
-        if self.y.max() == 1:
+        counts = np.bincount(self._classes[train])
+        limits = [(len(train), f"there are {len(train)} training rows")]
+        if self.stratified:
+            # Every fold needs two classes for AUC and kappa to mean anything.
+            second = max(int(np.sort(counts)[-2]), min(2, int(counts.max())))
+            limits = [(second, f"only one class at most has over {second} training rows")]
+        if self._classes.max() == 1:
             limits.append(
                 (int(counts.min()), f"the rarer class has {counted(counts.min(), 'training row')}")
             )
@@ -211,7 +268,7 @@ class Splitter:
             with warnings.catch_warnings():
                 # Classes smaller than the fold count are reported by the data checks.
                 warnings.simplefilter("ignore", UserWarning)
-                splits = list(splitter.split(train[:, None], self.y[train], groups))
+                splits = list(splitter.split(train[:, None], self._classes[train], groups))
             folds = tuple(Fold(train[fit], train[valid]) for fit, valid in splits)
         except (ValueError, IndexError) as error:
             raise InputError(
@@ -228,10 +285,11 @@ class Splitter:
         if groups is not None and np.isin(groups[fold.valid], groups[fold.train]).any():
             raise InputError(
                 f"{splitter!r} puts one group on both sides of a fold. "
-                "Use a splitter that knows groups, such as StratifiedGroupKFold."
+                "Use a splitter that knows groups, such as StratifiedGroupKFold, or set up with "
+                f"{spelled('fold_groups', False)}."
             )
         if times is not None and times[fold.train].max() > times[fold.valid].min():
             raise InputError(
                 f"{splitter!r} trains on rows later than those it scores. "
-                "Use TimeSeriesSplit, or leave fold_strategy out."
+                f"Use TimeSeriesSplit, or set up with {spelled('time_column', False)}."
             )

@@ -11,28 +11,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from automl.data import numerals
+from automl.data.polarity import is_known_pair, positive_of
 from automl.errors import InputError, counted, listed, unknown
 from automl.reading import limits
-from automl.reading.cells import GAPS, TRUTHS, distinct, fold, spell, spread, unreadable
+from automl.reading.cells import GAPS, distinct, fold, spell, spread, tidy, unreadable
+from automl.wording import spelled
 
 Label = str | int | bool | float
 
-_PAIRS = (
-    *TRUTHS,
-    ("0", "1"),
-    ("-1", "1"),
-    ("-1", "+1"),
-    ("negative", "positive"),
-    ("neg", "pos"),
-    ("-", "+"),
-    ("absent", "present"),
-    ("陰性", "陽性"),
-    ("無し", "有り"),
-    ("偽", "真"),
-)
 _SAME_TRUTH = {"true": "1", "false": "0", "1": "true", "0": "false"}
 _MOST_FRACTIONAL_CLASSES = 20
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_FRACTION = re.compile(r"-?[0-9]+\.[0-9]*[1-9][0-9]*")
+_GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1 ?)+")
 
 
 @dataclass(frozen=True)
@@ -51,8 +42,10 @@ class Target:
     def encode(self, values: pd.Series) -> NDArray[np.intp]:
         """Each row's position in `classes`, or -1 where the label is missing."""
         codes, cells = distinct(values)
-        known = _positions(self.classes)
-        found = [known.get(fold(cell), -1 if spell(cell) in GAPS else -2) for cell in cells]
+        found = [
+            (-1 if spell(cell) in GAPS else -2) if position is None else position
+            for cell, position in zip(cells, _positions(self.classes, cells), strict=True)
+        ]
         encoded = spread(np.array(found, dtype=np.intp), codes, -1)
         if -2 in found:
             expected = f"one of the known classes, {listed(self.classes)}"
@@ -69,11 +62,32 @@ class Target:
         return cls(data["name"], tuple(data["classes"]), data["positive"])
 
 
-def _positions(classes: tuple[Label, ...]) -> dict[str, int]:
-    known = {fold(label): position for position, label in enumerate(classes)}
-    if known.keys() in ({"0", "1"}, {"false", "true"}):
-        known |= {_SAME_TRUTH[key]: position for key, position in known.items()}
-    return known
+def _written(cell: object) -> str:
+    """A label with its letter case, and with the last zero of a text such as 3.10."""
+    return tidy(cell) if isinstance(cell, str) and _FRACTION.fullmatch(tidy(cell)) else spell(cell)
+
+
+def _positions(classes: tuple[Label, ...], cells: list[Any]) -> list[int | None]:
+    """Each cell's class: the one written alike, or else the only one that is spelled nearly so."""
+    exact = {_written(label): position for position, label in enumerate(classes)}
+    near: dict[str, int | None] = {}
+    for position, label in enumerate(classes):
+        near[fold(label)] = None if fold(label) in near else position
+    if near.keys() in ({"0", "1"}, {"false", "true"}):
+        near |= {_SAME_TRUTH[key]: position for key, position in near.items()}
+    return [exact.get(_written(cell), near.get(fold(cell))) for cell in cells]
+
+
+def _spellings(cells: list[Any]) -> list[list[Any]]:
+    """The cells of each class. Yes and yes are one, but codes such as AA and Aa are not."""
+    keys = {fold(cell) for cell in cells}
+    codes = all(len(key) <= 2 for key in keys) and not is_known_pair(keys)
+    classes: dict[str, list[Any]] = {}
+    for cell in cells:
+        key = fold(cell)
+        exact = codes or _GENOTYPE.fullmatch(key) or _FRACTION.fullmatch(key)
+        classes.setdefault(_written(cell) if exact else key, []).append(cell)
+    return list(classes.values())
 
 
 def read_target(
@@ -89,21 +103,21 @@ def read_target(
     counts = np.bincount(codes + 1, minlength=len(cells) + 1)[1:].tolist()
     _refuse_continuous(name, cells, counts)
     gaps = frozenset({""}) if na_is_class else GAPS
-    spellings: dict[str, list[Any]] = {}
-    for position in sorted(range(len(cells)), key=lambda i: (-counts[i], str(cells[i]))):
-        if spell(cells[position]) not in gaps:
-            spellings.setdefault(fold(cells[position]), []).append(cells[position])
-    classes = _classes([group[0] for group in spellings.values()])
-    known = _positions(classes)
-    found = [-1 if spell(cell) in gaps else known[fold(cell)] for cell in cells]
+    commonest = sorted(range(len(cells)), key=lambda i: (-counts[i], str(cells[i])))
+    spellings = _spellings([cells[i] for i in commonest if spell(cells[i]) not in gaps])
+    classes = _classes([group[0] for group in spellings])
+    found = [
+        -1 if spell(cell) in gaps else position
+        for cell, position in zip(cells, _positions(classes, cells), strict=True)
+    ]
     y = spread(np.array(found, dtype=np.intp), codes, -1)
     sizes = np.bincount(y + 1, minlength=len(classes) + 1)[1:]
     _refuse_unlearnable(name, classes)
     if to_split:
         _refuse_single_rows(name, classes, sizes)
     notes = [
-        f"In {name!r}, the labels {listed(group)} are one class, {classes[known[key]]!r}."
-        for key, group in spellings.items()
+        f"In {name!r}, the labels {listed(group)} are one class, {_classes(group[:1])[0]!r}."
+        for group in spellings
         if len(set(map(str, group))) > 1
     ]
     notes += _missing_notes(name, y, sorted({spell(cell) for cell in cells} & gaps - {""}))
@@ -129,7 +143,8 @@ def _missing_notes(name: str, y: NDArray[np.intp], words: list[str]) -> list[str
         notes.append(f"Left out {counted(missing, 'row')} with a missing target ({name!r}).")
     if words:
         notes.append(
-            f"In {name!r}, {listed(words)} counts as missing. If it is a class, set `na_is_class`."
+            f"In {name!r}, {listed(words)} counts as missing. If it is a class, set "
+            f"{spelled('na_is_class', True)}."
         )
     return notes
 
@@ -158,7 +173,8 @@ def _refuse_unlearnable(name: str, classes: tuple[Label, ...]) -> None:
     if len(classes) == 1:
         raise InputError(
             f"The target {name!r} has only one class, {classes[0]!r}. Classification needs two or "
-            "more: add rows of another class, or set `na_is_class` if that class is written NA."
+            f"more: add rows of another class, or set {spelled('na_is_class', True)} if that class "
+            "is written NA."
         )
     if len(classes) > limits.MAX_CLASSES:
         raise InputError(
@@ -180,16 +196,15 @@ def _positive(classes: tuple[Label, ...], sizes: NDArray[np.intp], pos_label: ob
     if len(classes) > 2:
         if pos_label is not None:
             raise InputError(
-                f"`pos_label` applies to two classes, and the target has {len(classes):,}. "
-                "Leave it out; `average` sets how the classes' scores are combined."
+                f"{spelled('pos_label')} applies to two classes, and the target has "
+                f"{len(classes):,}. Leave it out; {spelled('average')} sets how the classes' "
+                "scores are combined."
             )
         return None
-    known = _positions(classes)
     if pos_label is not None:
-        if fold(pos_label) not in known:
-            raise unknown("pos_label", pos_label, classes)
-        return known[fold(pos_label)]
-    for negative, positive in _PAIRS:
-        if negative in known and positive in known:
-            return known[positive]
+        if (position := _positions(classes, [pos_label])[0]) is None:
+            raise unknown(spelled("pos_label"), pos_label, classes)
+        return position
+    if (position := positive_of(*map(fold, classes))) is not None:
+        return position
     return 0 if sizes[0] < sizes[1] else 1

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from automl.data.checks import check_table
+from automl.data.dependence import class_outcomes, time_blocks
 from automl.data.schema import Schema
 from automl.data.split import Fold, Splitter, digest
 from automl.data.target import Target
@@ -39,10 +40,23 @@ class Task:
     @cached_property
     def units(self) -> Rows:
         """For each row, the independent unit that a bootstrap must draw whole, counted from 0."""
-        groups, rows = self.splitter.groups, len(self.y)
-        if groups is None:
-            return np.arange(rows)
-        return np.append(groups, groups.max() + 1 + np.arange(rows - len(groups)))
+        own = self.splitter.size
+        units = self._units_of(self.y[:own], self.splitter.times, self.splitter.groups)
+        if self.test_table is None:
+            return units
+        frame, column, groups = self.test_table.frame, self.validation.group_column, None
+        if column in frame:
+            codes = pd.factorize(frame[column])[0]
+            groups = pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
+        # A given holdout is taken to be in time order as it stands.
+        times = None if self.splitter.times is None else np.arange(len(frame))
+        return np.append(units, units.max() + 1 + self._units_of(self.y[own:], times, groups))
+
+    @staticmethod
+    def _units_of(y: Rows, times: Rows | None, groups: Rows | None) -> Rows:
+        if times is not None:
+            return time_blocks(class_outcomes(y), times, groups)
+        return np.arange(len(y)) if groups is None else groups
 
     @cached_property
     def fingerprint(self) -> str:
@@ -63,7 +77,9 @@ class Task:
     def findings(self) -> pd.DataFrame:
         folds = [(fold.train, fold.valid) for fold in self.folds]
         train, holdout = self.split.train, self.split.valid
-        return check_table(self.features, self.schema, self.target, self.y, train, holdout, folds)
+        return check_table(
+            self.features, self.schema, self.target, self.y, train, holdout, folds, self.validation
+        )
 
     def weights_of(self, rows: Rows) -> Weights:
         return None if self.weights is None else self.weights[rows]

@@ -9,6 +9,7 @@ import pytest
 from automl.data.checks import check_table
 from automl.data.columns import infer_schema
 from automl.data.target import read_target
+from automl.data.validation import Validation
 from automl.reading.datasets import get_data
 from automl.reading.sources import read_table
 
@@ -24,7 +25,16 @@ def check(data, name="y", seed=0):
     train, holdout = np.split(np.random.default_rng(seed).permutation(len(y)), [len(y) * 7 // 10])
     folds = [(np.setdiff1d(train, part), part) for part in np.array_split(train, 3)]
     schema = infer_schema(table, [column for column in table.frame if column != name], train)
-    findings = check_table(schema.convert(table.frame), schema, target, y, train, holdout, folds)
+    findings = check_table(
+        schema.convert(table.frame),
+        schema,
+        target,
+        y,
+        train,
+        holdout,
+        folds,
+        Validation("new rows", "plain"),
+    )
     return {(row.code, row.column): row.severity for row in findings.itertuples()}
 
 

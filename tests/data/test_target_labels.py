@@ -86,3 +86,47 @@ def test_many_classes_and_fractional_grades_are_classes():
 def test_an_unknown_label_is_named():
     with pytest.raises(InputError, match="'c' in row 1"):
         read(["a", "b"] * 2)[0].encode(pd.Series(["a", "c"]))
+
+
+@pytest.mark.parametrize(
+    "labels", [["AA", "Aa", "aa"], ["3.1", "3.10", "3.2"], ["AABB", "AaBb", "aabb"], ["A", "a"]]
+)
+def test_codes_that_differ_in_case_or_a_last_zero_are_classes(labels):
+    target, y, notes = read(labels * 2)
+    assert (target.labels[y].tolist(), notes) == (labels * 2, [])
+    assert target.encode(pd.Series(labels)).tolist() == y[: len(labels)].tolist()
+
+
+def test_a_spelling_that_fits_several_classes_is_refused():
+    with pytest.raises(InputError, match="'aA'"):
+        read(["AA", "Aa", "aa"] * 2)[0].encode(pd.Series(["aA"]))
+
+
+@pytest.mark.parametrize("labels", [["Y", "y", "N", "n"], ["1", "1.0", "0", "0.0"]])
+def test_short_spellings_of_yes_and_no_are_merged(labels):
+    assert read(labels)[1].tolist() == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "fraud/not fraud",
+        "Fraud/Non-Fraud",
+        "churn/no_churn",
+        "Spam/NotSpam",
+        "survived/did not survive",
+        "churn_yes/churn_no",
+        "ja/nein",
+        "Oui/Non",
+        "sí/no",
+        "да/нет",
+        "合格/不合格",
+        "不正/不正なし",
+        "解約あり/解約なし",
+    ],
+)
+def test_the_affirming_label_is_positive_whatever_the_counts(pair):
+    yes, no = pair.split("/")
+    for labels in ([yes] * 5 + [no] * 2, [yes] * 2 + [no] * 5):
+        target = read(labels)[0]
+        assert target.classes[target.positive] == yes
