@@ -71,7 +71,7 @@ def _split_task(
         y=y,
         weights=_weights(settings, table),
         splitter=splitter,
-        split=split,
+        split=replace(split, is_holdout=True),
         folds=folds,
         validation=describe(splitter, seen, len(y) - len(split.train) - len(split.valid)),
         notes=tuple(notes),
@@ -114,7 +114,7 @@ def _found_structure(task: Task) -> Structure:
 def _column_name(option: Any, table: Table) -> str | None:
     """The column that an option names or holds, if any."""
     name = getattr(option, "name", option)
-    named = isinstance(name, str | Integral) and name is not False
+    named = name is not False and isinstance(name, str | Integral)
     return clean_name(name) if named and clean_name(name) in table.frame.columns else None
 
 
@@ -153,7 +153,7 @@ def _refuse_gaps(option: str, missing: NDArray[np.bool_], index: pd.Index) -> No
 
 def _times(settings: Setup, table: Table) -> Rows | None:
     if settings.time_column is not None and settings.time_column is not False:
-        return pd.factorize(_complete_column(settings, table, "time_column"), sort=True)[0]
+        return np.unique(_complete_column(settings, table, "time_column"), return_inverse=True)[1]
     return np.arange(len(table.frame)) if follows_row_order(settings.fold_strategy) else None
 
 
@@ -235,7 +235,7 @@ def _with_test_data(task: Task) -> Task:
         features=features.astype(categories),
         y=np.concatenate([task.y, y]),
         weights=weights,
-        split=Fold(task.split.train, np.arange(len(y)) + len(task.y)),
+        split=Fold(task.split.train, np.arange(len(y)) + len(task.y), is_holdout=True),
         notes=(*task.notes, *notes, *_overlap_notes(task, test)),
     )
 

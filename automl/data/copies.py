@@ -18,7 +18,7 @@ def equal_rows(features: pd.DataFrame) -> Rows:
         # Rows that already differ need no further columns.
         if position in (1, 7, 63) and len(pd.unique(hashes)) == len(hashes):
             return np.arange(len(hashes))
-    return pd.factorize(hashes)[0]
+    return np.asarray(pd.factorize(hashes)[0])
 
 
 def are_copies(features: pd.DataFrame, kinds: Rows) -> bool:

@@ -42,6 +42,7 @@ class Fold:
 
     train: Rows
     valid: Rows
+    is_holdout: bool = False
 
     @cached_property
     def key(self) -> str:
@@ -154,8 +155,8 @@ class Splitter:
     @cached_property
     def _has_many_groups(self) -> bool:
         # Named groups are always split by scikit-learn, so that users can draw the same folds.
-        found = self.groups is not None and self.structure.found_groups
-        return found and int(np.max(self.groups)) >= _MANY_GROUPS
+        groups = self.groups if self.structure.found_groups else None
+        return groups is not None and int(groups.max()) >= _MANY_GROUPS
 
     def _group_holdout(self) -> Fold:
         """Of a few seeded draws of whole groups, the one nearest to a stratified split."""

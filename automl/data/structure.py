@@ -138,8 +138,13 @@ def _holds_serials(values: pd.Series) -> bool:
 
 def _without_placeholders(codes: Rows) -> Rows:
     """A gap, or a value such as "guest" that much of the table has, ties no rows together."""
-    alone = (codes < 0) | (np.bincount(codes + 1)[codes + 1] > _LARGEST_GROUP * len(codes))
-    return pd.factorize(np.where(alone, -1 - np.arange(len(codes)), codes))[0]
+    alone = np.bincount(codes + 1)[codes + 1] > _LARGEST_GROUP * len(codes)
+    return alone_where_missing(np.where(alone, -1, codes))
+
+
+def alone_where_missing(codes: Rows) -> Rows:
+    """Groups counted from 0, in which each row with the code -1 is one of its own."""
+    return np.asarray(pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0])
 
 
 def _joined(one: Rows, other: Rows) -> Rows:
@@ -148,7 +153,7 @@ def _joined(one: Rows, other: Rows) -> Rows:
 
     rows = len(one)
     links = coo_array((np.ones(rows), (one, rows + other)), shape=(2 * rows, 2 * rows))
-    return pd.factorize(csgraph.connected_components(links, directed=False)[1][one])[0]
+    return alone_where_missing(csgraph.connected_components(links, directed=False)[1][one])
 
 
 def telling_time(

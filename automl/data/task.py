@@ -11,6 +11,7 @@ from automl.data.checks import check_table
 from automl.data.dependence import class_outcomes, time_blocks
 from automl.data.schema import Schema
 from automl.data.split import Fold, Splitter, digest
+from automl.data.structure import alone_where_missing
 from automl.data.target import Target
 from automl.data.validation import Validation
 from automl.reading.table import Rows, Table
@@ -46,8 +47,7 @@ class Task:
             return units
         frame, column, groups = self.test_table.frame, self.validation.group_column, None
         if column in frame:
-            codes = pd.factorize(frame[column])[0]
-            groups = pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
+            groups = alone_where_missing(pd.factorize(frame[column])[0])
         # A given holdout is taken to be in time order as it stands.
         times = None if self.splitter.times is None else np.arange(len(frame))
         return np.append(units, units.max() + 1 + self._units_of(self.y[own:], times, groups))
