@@ -5,7 +5,24 @@ from typing import Any
 # Model files and run folders share the number.
 FORMAT = 3
 
+# Until format 3, custom_pipeline ran after all other steps. Such a one is paired with this mark.
+AFTER_SCALING = "after scaling"
+
 Stored = dict[str, Any]
+
+
+def upgraded_model(parts: Stored, number: int) -> Stored:
+    """The model.json of a file of that format, so that the model refits as it did."""
+    if number >= 3:
+        return parts
+    options = parts["options"] | {"mark_missing": False}
+    if (steps := options["custom_pipeline"]) is not None:
+        options["custom_pipeline"] = {"type": "tuple", "items": [AFTER_SCALING, steps]}
+    # Format 1 does not say whether there were groups, and neither names a column.
+    unsaid = dict.fromkeys(("grouped", "copies", "timed"), False) | dict.fromkeys(
+        ("group_column", "time_column", "weight_column", "decimal", "day_first")
+    )
+    return unsaid | parts | {"options": options}
 
 
 def upgraded_run(record: Stored) -> Stored:
@@ -15,4 +32,37 @@ def upgraded_run(record: Stored) -> Stored:
     setup = record["setup"]
     # Groups and time order were used only when asked for.
     unasked = {name: False for name in ("fold_groups", "time_column") if setup.get(name) is None}
-    return record | {"setup": setup | unasked | {"mark_missing": False}}
+    setup = setup | unasked | {"mark_missing": False}
+    if (steps := setup.get("custom_pipeline")) is not None:
+        setup["custom_pipeline"] = {"tuple": [AFTER_SCALING, steps]}
+    return record | {"setup": setup}
+
+
+def corrected_since(record: Stored, row: Stored, positive: int | None, light: bool) -> str | None:
+    """Why a row of an old run may differ today, if a fault that touched it has been mended.
+
+    `positive` is the positive class's index. `light` says that the weights of some fold's training
+    rows average under 1.
+    """
+    if record["format"] >= 3:
+        return None
+    setup = record["setup"]
+    selects = setup.get("feature_selection") or setup.get("remove_multicollinearity")
+    faults = {
+        "its release could drop a column named in keep_features": (
+            selects and setup.get("keep_features")
+        ),
+        "its release gave scale_pos_weight to the negative class": (
+            positive == 0 and _sets(row["recipe"], "scale_pos_weight")
+        ),
+        "its release scaled small weights up only where they averaged under 0.1": light,
+    }
+    found = [reason for reason, applies in faults.items() if applies]
+    return f"{found[0]}. Run config.toml again for the right row." if found else None
+
+
+def _sets(data: Any, parameter: str) -> bool:
+    """Whether a recipe gives this parameter a value other than 1, at any depth."""
+    if isinstance(data, dict):
+        return data.get(parameter) not in (None, 1) or _sets(list(data.values()), parameter)
+    return isinstance(data, list) and any(_sets(item, parameter) for item in data)

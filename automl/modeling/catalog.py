@@ -5,13 +5,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from automl import compat
+from automl.modeling.recipe import BASELINE
 from automl.modeling.spec import ModelSpec, Range, Size, Space
 
 
 def _make(path: str, **params: Any) -> Callable[[], Any]:
     """A factory that imports its library only when it is called."""
     module, _, name = path.rpartition(".")
-    return lambda: getattr(importlib.import_module(module), name)(**params)
+
+    def make() -> Any:
+        kind = getattr(importlib.import_module(module), name)
+        return kind(**compat.local_params(kind, params))
+
+    return make
 
 
 def _lightgbm(**params: Any) -> Callable[[], Any]:
@@ -266,7 +273,7 @@ BUILT_IN = (
         turbo=False,
     ),
     ModelSpec(
-        "dummy",
+        BASELINE,
         "Dummy Classifier",
         _make("sklearn.dummy.DummyClassifier"),
         "codes",

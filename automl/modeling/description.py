@@ -17,6 +17,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from automl import compat
 from automl.errors import Failure, InputError, guarded
 
 _LIBRARIES = ("sklearn", "sklearnex", "lightgbm", "xgboost", "catboost", "imblearn")
@@ -93,8 +94,8 @@ def rebuild(data: Any) -> Any:
         case {"class": name}:
             kind = _imported(name)
             if isinstance(kind, type) and (hasattr(kind, "get_params") or hasattr(kind, "split")):
-                params = data.get("params", {})
-                return kind(**{k: rebuild(v) for k, v in params.items() if k != "memory"})
+                params = {k: rebuild(v) for k, v in data.get("params", {}).items() if k != "memory"}
+                return kind(**compat.recorded_params(kind, params))
         case {"own_code": name}:
             raise InputError(
                 f"{name} is your own code, which a file cannot hold; pass it in Python."

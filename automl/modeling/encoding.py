@@ -1,6 +1,7 @@
 """Turn typed columns into numbers. Each encoder holds plain data learned from training rows."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from automl import compat
 from automl.data.schema import Schema
 from automl.metrics.counts import Array, ratio
 from automl.settings import Preprocessing
@@ -19,6 +21,10 @@ _LETTER = rf"[^\W{_UNSPACED}]"
 # Words of two letters or more, and overlapping pairs of characters where a script has no spaces.
 _TOKEN = rf"(?=([{_UNSPACED}]{{2}}|(?<!{_LETTER}){_LETTER}{{2,}}))"
 _CROSS_FITS = 5
+# The level of a category's gaps. No cell can have it, as empty text is read as a gap.
+GAP_LEVEL = ""
+# A gap or two teach nothing, and a column that is nearly constant misleads nb and qda.
+_ENOUGH_GAPS, _ENOUGH_GAP_SHARE = 5, 0.02
 
 
 def _filled(values: Array, fill: Array) -> Array:
@@ -99,7 +105,48 @@ class Words(_OfColumn):
         return np.asarray(self._vectorizer.transform(features[self.column]).toarray())
 
 
-Encoder = Numbers | Dates | Categories | Words
+@dataclass(frozen=True, eq=False)
+class Gaps:
+    """For each of `columns`, 1 where its cell is empty and 0 elsewhere."""
+
+    columns: list[str]
+    names: list[str]
+
+    @property
+    def sources(self) -> list[str]:
+        return self.columns
+
+    def transform(self, features: pd.DataFrame) -> Array:
+        return np.column_stack([_empty(features[name]) for name in self.columns]).astype(float)
+
+
+Encoder = Numbers | Dates | Categories | Words | Gaps
+
+
+def _empty(values: pd.Series) -> Array:
+    return np.asarray(values == "" if isinstance(values.dtype, pd.StringDtype) else values.isna())
+
+
+def _worth_marking(gaps: Array) -> bool:
+    return bool(gaps.sum() >= min(_ENOUGH_GAPS, _ENOUGH_GAP_SHARE * len(gaps)))
+
+
+def encode(encoders: Sequence[Encoder], features: pd.DataFrame) -> Array:
+    return _side_by_side([encoder.transform(features) for encoder in encoders])
+
+
+def encoded_names(encoders: Sequence[Encoder]) -> list[str]:
+    return distinct_names(name for encoder in encoders for name in encoder.names)
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """The names, with underscores added to any that is taken."""
+    taken: dict[str, None] = {}
+    for name in names:
+        while name in taken:
+            name += "_"
+        taken[name] = None
+    return list(taken)
 
 
 def fit_encoders(
@@ -108,6 +155,7 @@ def fit_encoders(
     """The encoders and the encoded training rows. `codes` asks for one number per category."""
     numeric = [c for c in schema.used if c.kind in ("numeric", "boolean", "ordinal")]
     fitted: list[tuple[Encoder, Array | None]] = []
+    with_gaps = [column.name for column in schema.used if column.kind in ("date", "text")]
     if numeric:
         names = [column.name for column in numeric]
         values = features[names].to_numpy(float)
@@ -115,6 +163,7 @@ def fit_encoders(
         stepped = np.array([column.kind != "numeric" for column in numeric])
         fill[stepped] = _fill_values(values[:, stepped], "mode")
         fitted.append((Numbers(names, fill), _filled(values, fill)))
+        with_gaps[:0] = [names[position] for position in np.flatnonzero(np.isnan(values).any(0))]
     for column in schema.used:
         if column.kind == "category":
             fitted.append(_fit_categories(features, column.name, y, options, codes))
@@ -122,18 +171,21 @@ def fit_encoders(
             fitted.append((_fit_dates(features[column.name]), None))
         elif column.kind == "text":
             fitted.append((_fit_words(features[column.name]), None))
+    marked = [name for name in with_gaps if _worth_marking(_empty(features[name]))]
+    if marked and options.mark_missing:
+        fitted.append((Gaps(marked, [f"{name}_missing" for name in marked]), None))
     blocks = [encoder.transform(features) if block is None else block for encoder, block in fitted]
-    return [encoder for encoder, _ in fitted], side_by_side(blocks)
+    return [encoder for encoder, _ in fitted], _side_by_side(blocks)
 
 
-def side_by_side(blocks: list[Array]) -> Array:
+def _side_by_side(blocks: list[Array]) -> Array:
     return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
 
 
 def encoded_width(
     features: pd.DataFrame, schema: Schema, options: Preprocessing, classes: int
 ) -> int:
-    """The most columns that encoding can give."""
+    """About the most columns that encoding can give."""
     widths = {"date": len(DATE_PARTS), "text": WORDS_PER_TEXT}
     total = 0
     for column in schema.used:
@@ -142,7 +194,7 @@ def encoded_width(
             levels = len(features[column.name].array.categories)
             width = levels if _one_hot(levels, options) else classes
             width = 1 if width <= 2 else width
-        total += width
+        total += width + int(options.mark_missing and _empty(features[column.name]).any())
     return total
 
 
@@ -186,36 +238,37 @@ def _fit_categories(
     values = features[name].array
     sizes = np.bincount(values.codes[values.codes >= 0], minlength=len(values.categories))
     levels = values.categories[sizes > 0].tolist()
-    filler = options.categorical_imputation
-    if filler != "mode" and (values.codes < 0).any():
+    filler, gaps = options.categorical_imputation, values.codes < 0
+    fill = unseen = int(sizes[sizes > 0].argmax()) if levels else 0
+    if filler != "mode" and gaps.any():
         levels = sorted({*levels, filler})
-        fill = levels.index(filler)
-    else:
-        fill = int(sizes[sizes > 0].argmax()) if levels else 0
+        fill = unseen = levels.index(filler)
+    one_hot = _one_hot(len(levels), options)
+    if filler == "mode" and options.mark_missing and levels and _worth_marking(gaps):
+        levels, fill, unseen = [GAP_LEVEL, *levels], 0, unseen + 1
     size, names, cross_fitted = len(levels), [name], None
     rows = Categories(name, names, levels, fill, np.empty(0)).positions(features)
-    if not _one_hot(size, options):
+    if not one_hot:
         table, cross_fitted = _target_encoding(rows, y, size, options.session_id)
         names = [f"{name}_rate_{k}" for k in range(table.shape[1])] if table.shape[1] > 1 else names
     elif size > 2 and not codes:
-        table, names = np.eye(size + 1, size), [f"{name}_{level}" for level in levels]
+        table, names = np.eye(size + 1, size), [f"{name}_{level or 'missing'}" for level in levels]
     else:
         order = np.arange(max(size, 1), dtype=float)
         if size > 2 and y.max() == 1:
             # In order of their rate, one split of a tree can separate the best sets of levels.
             rates = ratio(np.bincount(rows, y, size), np.bincount(rows, minlength=size))
             order = np.argsort(np.argsort(rates, kind="stable")).astype(float)
-        table = np.append(order, order[fill])[:, None]
+        table = np.append(order, order[unseen])[:, None]
     return Categories(name, names, levels, fill, table), cross_fitted
 
 
 def _target_encoding(rows: Array, y: Array, size: int, seed: int) -> tuple[Array, Array]:
     """Each level's class rates, and the training rows encoded without their own labels."""
     from sklearn.model_selection import KFold
-    from sklearn.preprocessing import TargetEncoder
 
-    encoder = TargetEncoder(cv=KFold(min(_CROSS_FITS, len(y)), shuffle=True, random_state=seed))
-    cross_fitted = encoder.fit_transform(rows[:, None], y)
+    folds = KFold(min(_CROSS_FITS, len(y)), shuffle=True, random_state=seed)
+    encoder, cross_fitted = compat.fit_target_encoder(rows[:, None], y, folds)
     return encoder.transform(np.arange(size + 1)[:, None]), cross_fitted
 
 

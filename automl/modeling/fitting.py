@@ -1,9 +1,9 @@
 """Fit a recipe on typed columns."""
 
 import math
-import time
 import warnings
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,27 +16,31 @@ from automl.data.split import Fold, fold_numbers
 from automl.errors import InputError
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
+from automl.modeling.boosters import early_stopping
 from automl.modeling.combiners import FittedCombiner
-from automl.modeling.estimators import (
-    FittedEstimator,
-    fit_estimator,
-    prepared,
-    weight_argument,
+from automl.modeling.estimators import FittedEstimator, fit_estimator, weight_argument
+from automl.modeling.parameters import (
+    POSITIVE_WEIGHT,
+    reproducible,
+    weighing_first_class,
     with_class_numbers,
+    with_params,
 )
 from automl.modeling.preprocessing import Layout, Preprocessor, fit_preprocessor, resamples
-from automl.modeling.recipe import Recipe, Single
-from automl.modeling.weighting import even_classes
+from automl.modeling.recipe import BASELINE, Recipe, Single
+from automl.modeling.weighting import as_counts, even_classes
 from automl.settings import Preprocessing
 
 _INNER_FOLDS = 5
 _STOPPING_SHARE = 8
-_PATIENCE = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled:
-    """Typed columns with their class indexes and weights, and how to preprocess them."""
+class TrainingRows:
+    """Typed columns with their class indexes and weights, and how to preprocess them.
+
+    `positive` is the index of the positive class. Inner folds keep to `groups` and `times`.
+    """
 
     features: pd.DataFrame
     y: Array
@@ -44,13 +48,20 @@ class Labelled:
     classes: tuple[Any, ...]
     schema: Schema
     options: Preprocessing
+    positive: int | None = None
     groups: Array | None = None
+    times: Array | None = None
 
-    def take(self, rows: Array) -> "Labelled":
-        weights = None if self.weights is None else self.weights[rows]
-        groups = None if self.groups is None else self.groups[rows]
-        features = self.features.take(rows)
-        return replace(self, features=features, y=self.y[rows], weights=weights, groups=groups)
+    def take(self, rows: Array) -> "TrainingRows":
+        per_row: dict[str, Any] = {
+            name: values[rows]
+            for name in ("y", "weights", "groups", "times")
+            if (values := getattr(self, name)) is not None
+        }
+        return replace(self, features=self.features.take(rows), **per_row)
+
+
+Labelled = TrainingRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +74,12 @@ class Encoded:
     weights: Array | None
     classes: tuple[Any, ...]
     options: Preprocessing
+    positive: int | None
 
     @classmethod
-    def of(cls, data: Labelled, layout: Layout) -> "Encoded":
+    def of(cls, data: TrainingRows, layout: Layout) -> "Encoded":
         fitted, matrix = fit_preprocessor(data.features, data.y, data.schema, data.options, layout)
-        return cls(fitted, matrix, data.y, data.weights, data.classes, data.options)
+        return cls(fitted, matrix, data.y, data.weights, data.classes, data.options, data.positive)
 
     def take(self, rows: Array) -> "Encoded":
         weights = None if self.weights is None else self.weights[rows]
@@ -109,11 +121,14 @@ def fit_single(recipe: Single, encoded: Encoded, seconds: float = math.inf) -> F
     arguments: dict[str, Any] = {}
     if recipe.stops_early:
         data, arguments = _with_early_stopping(data, seconds)
-    # The dummy is the baseline of answering with the commonest class, so it is never balanced.
-    if data.options.fix_imbalance and recipe.family != "dummy":
+    # The baseline answers with the commonest class, so it is never balanced.
+    if data.options.fix_imbalance and recipe.family != BASELINE:
         data = _balanced(data, takes_weights=weight_argument(recipe.estimator) is not None)
-    estimator = fit_estimator(
-        with_class_numbers(recipe.estimator, data.classes, np.unique(data.y)),
+    estimator = with_class_numbers(recipe.estimator, data.classes, np.unique(data.y))
+    if data.positive == 0:
+        estimator, data = _with_first_class_positive(estimator, data)
+    fitted = fit_estimator(
+        estimator,
         data.matrix,
         data.y,
         data.weights,
@@ -121,14 +136,27 @@ def fit_single(recipe: Single, encoded: Encoded, seconds: float = math.inf) -> F
         own_labels=recipe.family is None,
         **arguments,
     )
-    return FittedSingle(encoded.preprocessor, estimator)
+    return FittedSingle(encoded.preprocessor, fitted)
 
 
-def fit_recipe(recipe: Recipe, data: Labelled) -> Fitted:
+def _with_first_class_positive(estimator: Any, data: Encoded) -> tuple[Any, Encoded]:
+    """The libraries give `scale_pos_weight` to class 1, so it becomes a weight on our rows."""
+    factor = estimator.get_params().get(POSITIVE_WEIGHT)
+    if factor is None:  # It may still be set on a booster inside, which row weights may not reach.
+        return weighing_first_class(estimator), data
+    weights = np.where(data.y == 0, float(factor), 1.0)
+    weights *= 1.0 if data.weights is None else as_counts(data.weights)
+    return with_params(estimator, {POSITIVE_WEIGHT: 1}), replace(data, weights=weights)
+
+
+def fit_recipe(recipe: Recipe, data: TrainingRows) -> Fitted:
     """Fit outside an experiment. A combiner learns from an inner cross-validation."""
     if isinstance(recipe, Single):
         return fit_single(recipe, Encoded.of(data, Layout.of(recipe.inputs, data.options)))
-    folds = _inner_folds(data.y, _INNER_FOLDS, data.options.session_id, data.groups)
+    if data.times is None:
+        folds = _inner_folds(data.y, _INNER_FOLDS, data.options.session_id, data.groups)
+    else:
+        folds = _forward_folds(data.y, data.times, data.groups)
     scored = data.take(np.concatenate([fold.valid for fold in folds]))
 
     def out_of_fold(member: Recipe) -> Prediction:
@@ -150,6 +178,27 @@ def _inner_folds(y: Array, count: int, seed: int, groups: Array | None = None) -
         return [Fold(train, valid) for train, valid in splits]
 
 
+def _forward_folds(y: Array, times: Array, groups: Array | None) -> list[Fold]:
+    """Each fold learns from earlier rows than it scores, and from other groups."""
+    order = np.argsort(times, kind="stable")
+    even = np.arange(1, _INNER_FOLDS + 1) * len(y) // (_INNER_FOLDS + 1)
+    # Rows of one moment stay on one side of a cut.
+    cuts = np.unique(np.searchsorted(times[order], times[order][even]))
+    folds = []
+    for start, end in pairwise([*cuts, len(y)]):
+        train, valid = order[:start], order[start:end]
+        if groups is not None:
+            valid = valid[~np.isin(groups[valid], groups[train])]
+        if len(valid) and len(np.unique(y[train])) > 1:
+            folds.append(Fold(train, valid))
+    if not folds:
+        raise InputError(
+            "A combined model learns from later rows, and these rows have none that follow two "
+            "classes and belong to new groups. Fit it on a longer stretch of time."
+        )
+    return folds
+
+
 def _without_tiny_classes(data: Encoded, least: int) -> Encoded:
     enough = np.bincount(data.y)[data.y] >= least
     if enough.all():
@@ -162,30 +211,16 @@ def _without_tiny_classes(data: Encoded, least: int) -> Encoded:
     return data.take(np.flatnonzero(enough))
 
 
-def _stopping(seconds: float) -> list[Any]:
-    from lightgbm import EarlyStopException, early_stopping
-
-    deadline, patient = time.monotonic() + seconds, early_stopping(_PATIENCE, verbose=False)
-
-    def in_time(state: Any) -> None:
-        if state.iteration and time.monotonic() > deadline:
-            raise EarlyStopException(patient.best_iter[0], patient.best_score_list[0])
-
-    return [patient, in_time]
-
-
 def _with_early_stopping(data: Encoded, seconds: float) -> tuple[Encoded, dict[str, Any]]:
     inner = _inner_folds(data.y, _STOPPING_SHARE, data.options.session_id)[0]
     train, watch = inner.train, inner.valid
     lone = ~np.isin(data.y[watch], data.y[train])
     fit, watched = data.take(np.append(train, watch[lone])), data.take(watch[~lone])
-    return fit, {
-        "eval_X": (watched.matrix,),
-        "eval_y": (np.searchsorted(np.unique(fit.y), watched.y),),
-        "eval_sample_weight": None if watched.weights is None else [watched.weights],
-        "callbacks": _stopping(seconds),
-        "categorical_feature": data.preprocessor.category_positions() or "auto",
-    }
+    y, categories = (
+        np.searchsorted(np.unique(fit.y), watched.y),
+        data.preprocessor.category_positions(),
+    )
+    return fit, early_stopping(watched.matrix, y, watched.weights, categories, seconds)
 
 
 def _balanced(data: Encoded, *, takes_weights: bool) -> Encoded:
@@ -200,7 +235,7 @@ def _balanced(data: Encoded, *, takes_weights: bool) -> Encoded:
             sampler = SMOTE(
                 sampling_strategy=grown, k_neighbors=min(int(sizes[sizes > 1].min()) - 1, 5)
             )
-        matrix, y = prepared(sampler, seed).fit_resample(data.matrix, data.y)
+        matrix, y = reproducible(sampler, seed).fit_resample(data.matrix, data.y)
         return replace(data, matrix=matrix, y=np.asarray(y))
     if takes_weights:
         return replace(data, weights=even_classes(data.y, data.weights))

@@ -13,28 +13,32 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from automl.data.columns import parse_column
 from automl.data.schema import Schema
 from automl.data.target import Target, read_target
+from automl.data.task import Task
 from automl.errors import InputError, counted
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
 from automl.modeling.encoding import Categories
-from automl.modeling.fitting import Fitted, FittedSingle, Labelled, fit_recipe
+from automl.modeling.fitting import Fitted, FittedSingle, TrainingRows, fit_recipe
 from automl.modeling.recipe import Recipe, Single
 from automl.modeling.summary import parts
 from automl.reading.sources import read_table
+from automl.reading.table import Table, clean_name
 from automl.settings import Preprocessing
 
 _CHUNK_CELLS = 1_000_000
-_NO_GROUPS = (
-    "This model was set up with fold_groups. Without them its inner folds split the groups, which "
-    "favours members that memorise. Pass fit(X, y, groups=...), or use finalize_model."
-)
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Everything that a model needs in order to be fitted again."""
+    """Everything that a model needs in order to be fitted again.
+
+    `grouped` rows belong to groups that were named or given, and `copies` of a row are kept
+    together. `timed` rows are in the order of `time_column`, or else of the table. `decimal` and
+    `day_first` say how the columns of weights and times are spelled.
+    """
 
     recipe: Recipe
     schema: Schema
@@ -42,6 +46,34 @@ class Design:
     options: Preprocessing
     average: str = "macro"
     grouped: bool = False
+    copies: bool = False
+    timed: bool = False
+    group_column: str | None = None
+    time_column: str | None = None
+    weight_column: str | None = None
+    decimal: str | None = None
+    day_first: bool | None = None
+
+    @classmethod
+    def of(cls, recipe: Recipe, task: Task, options: Preprocessing) -> "Design":
+        settings, validation, weight = task.settings, task.validation, task.settings.sample_weight
+        together = task.splitter.groups is not None
+        copies = together and validation.group_column is None and settings.fold_groups is None
+        return cls(
+            recipe,
+            task.schema,
+            task.target,
+            options,
+            average=settings.average,
+            grouped=together and not copies,
+            copies=copies,
+            timed=task.splitter.times is not None,
+            group_column=validation.group_column,
+            time_column=validation.time_column,
+            weight_column=None if weight is None else clean_name(weight),
+            decimal=settings.decimal,
+            day_first=settings.day_first,
+        )
 
     def __repr__(self) -> str:
         return f"<{self.recipe.name}: {len(self.schema.used)} columns to {self.target.name!r}>"
@@ -108,11 +140,40 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise AttributeError(f"{self.name} has several estimators; print it to see them.")
         return self.fitted_.estimator.estimator
 
+    @property
+    def encoded_names_(self) -> Array:
+        """The names of the columns that `estimator_` was fitted on, as for its `coef_`."""
+        _, preprocessor = self.estimator_, self.fitted_.preprocessor
+        if preprocessor.own is not None and preprocessor.made is None:
+            raise AttributeError("The estimator's columns are those that custom_pipeline returns.")
+        return np.array(preprocessor.names, dtype=object)
+
+    @property
+    def feature_importances_(self) -> Array:
+        """The estimator's importances, summed for each column of `feature_names_in_`."""
+        values, sources = self.estimator_.feature_importances_, self.fitted_.preprocessor.sources
+        if sources is None:
+            raise AttributeError(
+                "pca or custom_pipeline mixes the input columns, so the estimator's importances "
+                "are not theirs. plot_model(model, 'feature') measures each input column."
+            )
+        totals = pd.Series(values, sources).groupby(level=0).sum()
+        return np.asarray(totals.reindex(self.feature_names_in_, fill_value=0))
+
+    @property
+    def dropped_columns_(self) -> list[str]:
+        """The input columns that feature selection or `remove_multicollinearity` left out."""
+        dropped = set.intersection(*(each.preprocessor.dropped for each in self.fitted_.singles))
+        return [name for name in self.feature_names_in_ if name in dropped]
+
     def __getattr__(self, name: str) -> Any:
         fitted = vars(self).get("fitted_")
         learned = name.endswith("_") and name[0] != "_" and not hasattr(type(self), name)
         if learned and isinstance(fitted, FittedSingle) and name in dir(fitted.estimator.estimator):
-            raise AttributeError(f"{name} is the library's own: use model.estimator_.{name}.")
+            raise AttributeError(
+                f"{name} is the library's own: use model.estimator_.{name}. The estimator's "
+                "columns are the encoded ones, named in model.encoded_names_."
+            )
         return object.__getattribute__(self, name)
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
@@ -146,25 +207,91 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit the preprocessing and the estimator afresh. The columns' kinds stay as they are.
 
-        A blend, stack or calibration learns from inner folds, which keep `groups` apart.
+        Parameters
+        ----------
+        X : DataFrame, array or path
+            The rows, with the columns that the model was set up with.
+        y : array-like
+            One label for each row.
+        sample_weight : array-like, optional
+            The rows' weights. By default, the column of `X` that `setup` took them from.
+        groups : array-like, optional
+            Groups that the inner folds of a blend, stack or calibration keep whole. By default,
+            the column of `X` that `setup` took them from. Those folds keep its time order too.
+
+        Returns
+        -------
+        Model
+            This model, fitted.
         """
-        features = self.features(X)
+        design, frame = self.design, self._table(X)
+        features = design.schema.convert(frame)
         target, codes = self._encoded(pd.Series(np.ravel(y)))
         if len(codes) != len(features) or (codes < 0).any():
             raise InputError(f"y must hold one label for each of the {len(features):,} rows.")
-        weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
-        design = self.design
-        if groups is not None:
-            groups = pd.factorize(np.ravel(groups))[0]
-            if len(groups) != len(features):
-                raise InputError(f"groups must hold one value for each of the {len(y):,} rows.")
-        elif design.grouped and not isinstance(design.recipe, Single):
-            warnings.warn(_NO_GROUPS, stacklevel=2)
-        data = Labelled(
-            features, codes, weights, target.classes, design.schema, design.options, groups
+        if sample_weight is not None:
+            weights = _checked_weights(
+                "sample_weight", np.asarray(sample_weight, float), len(codes)
+            )
+        elif (weights := self.weights(frame)) is None and design.weight_column is not None:
+            warnings.warn(
+                f"X lacks the weight column {design.weight_column!r}, so this fit is unweighted. "
+                "Add the column, or pass fit(X, y, sample_weight=...).",
+                stacklevel=2,
+            )
+        data = TrainingRows(
+            features, codes, weights, target.classes, design.schema, design.options, target.positive
         )
+        if not isinstance(design.recipe, Single):
+            groups = self._groups(frame, features, groups)
+            data = replace(data, groups=groups, times=self._times(frame))
         self.fitted_, self.target_, self.origin_ = fit_recipe(self.recipe, data), target, Origin()
         return self
+
+    def weights(self, frame: pd.DataFrame) -> Array | None:
+        """The rows' weights, if the model was set up with a weight column and `frame` has it."""
+        name = self.design.weight_column
+        values = self._quantity(frame, name)
+        return None if values is None else _checked_weights(f"Column {name!r}", values, len(frame))
+
+    def _quantity(self, frame: pd.DataFrame, name: str | None) -> Array | None:
+        if name is None or (cells := _column(frame, name)) is None:
+            return None
+        table, design = Table(cells.to_frame(name)), self.design
+        values = parse_column(table, name, decimal=design.decimal, day_first=design.day_first)
+        if values.hasnans:
+            raise InputError(f"Column {name!r} has gaps. Fill them in, or remove those rows.")
+        return np.asarray(values)
+
+    def _groups(self, frame: pd.DataFrame, features: pd.DataFrame, given: Any) -> Array | None:
+        design = self.design
+        groups = _column(frame, design.group_column) if given is None else given
+        if groups is None and design.copies:
+            groups = pd.util.hash_pandas_object(features, index=False)
+        if groups is None:
+            if design.grouped:
+                warnings.warn(
+                    "This model was set up with fold_groups. Without them its inner folds split "
+                    "the groups, which favours members that memorise. Pass fit(X, y, groups=...), "
+                    "or use finalize_model.",
+                    stacklevel=3,
+                )
+            return None
+        if np.size(groups) != len(frame):
+            raise InputError(f"groups must hold one value for each of the {len(frame):,} rows.")
+        return np.asarray(pd.factorize(np.ravel(groups))[0])
+
+    def _times(self, frame: pd.DataFrame) -> Array | None:
+        name = self.design.time_column
+        times = self._quantity(frame, name)
+        if times is not None or not self.design.timed:
+            return times
+        if name is not None:
+            warnings.warn(
+                f"X lacks the time column {name!r}, so its rows are taken to be oldest first.",
+                stacklevel=3,
+            )
+        return np.arange(len(frame))
 
     def _encoded(self, y: pd.Series) -> tuple[Target, Array]:
         known = self.design.target
@@ -201,11 +328,13 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def features(self, X: Any) -> pd.DataFrame:
         """A table or file as typed columns, by the rules stored at setup."""
-        schema, X = self.design.schema, self.named(X)
-        if not isinstance(X, pd.DataFrame):
-            names = [column.name for column in schema.used]
-            X = read_table(X, expect=names, as_text=names).frame
-        return schema.convert(X)
+        return self.design.schema.convert(self._table(X))
+
+    def _table(self, X: Any) -> pd.DataFrame:
+        if isinstance(X := self.named(X), pd.DataFrame):
+            return X
+        names = [column.name for column in self.design.schema.used]
+        return read_table(X, expect=names, as_text=names).frame
 
     def prediction(self, features: pd.DataFrame) -> Prediction:
         """Labels and scores for typed columns, at the model's threshold."""
@@ -235,3 +364,14 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if isinstance(encoder, Categories)
         }
         return {name: count for name, count in counts.items() if count}
+
+
+def _column(frame: pd.DataFrame, name: str | None) -> pd.Series | None:
+    return next((frame[label] for label in frame.columns if clean_name(label) == name), None)
+
+
+def _checked_weights(what: str, weights: Array, rows: int) -> Array:
+    numbers = weights.dtype.kind == "f" and np.isfinite(weights).all()
+    if weights.shape != (rows,) or not numbers or (weights < 0).any():
+        raise InputError(f"{what} must hold a weight of 0 or more for each of the {rows:,} rows.")
+    return weights

@@ -1,23 +1,26 @@
 """From typed columns to the matrix that an estimator sees, fitted on training rows alone."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn import preprocessing
-from sklearn.pipeline import make_pipeline
 
 from automl.data.schema import Schema
 from automl.errors import InputError, listed, require
 from automl.metrics.counts import Array
-from automl.modeling.encoding import Categories, Encoder, fit_encoders, side_by_side
-from automl.modeling.estimators import prepared
+from automl.modeling import custom
+from automl.modeling.boosters import split_gains
+from automl.modeling.encoding import Categories, Encoder, encode, encoded_names, fit_encoders
 from automl.modeling.recipe import Inputs
+from automl.reading.table import clean_name
 from automl.settings import Preprocessing
 from automl.settings.options import as_list
+from automl.wording import spelled
 
 _SCALERS = {
     "zscore": preprocessing.StandardScaler,
@@ -26,7 +29,7 @@ _SCALERS = {
     "robust": preprocessing.RobustScaler,
 }
 _RESHAPING = ("pca", "feature_selection", "remove_multicollinearity")
-_OURS = (
+_NEED_PREPROCESS = (
     "max_encoding_ohe",
     "transformation",
     "normalize",
@@ -38,7 +41,11 @@ _OURS = (
 
 @dataclass(frozen=True)
 class Layout:
-    """What a model's wish comes to under the options. Equal layouts share one preprocessing."""
+    """The form of input that a model gets, given the user's options.
+
+    `codes` gives a category one number in place of one-hot columns, and `frame` gives a DataFrame
+    in place of an array. Models with equal layouts share one fitted preprocessing.
+    """
 
     codes: bool
     scaled: bool
@@ -49,7 +56,7 @@ class Layout:
         # PCA and samplers measure distances, which need one scale and no arbitrary codes.
         measured = options.pca or resamples(options)
         reshaped = any(getattr(options, name) for name in _RESHAPING)
-        own_steps = options.custom_pipeline is not None
+        own_steps = options.custom_pipeline is not None and not custom.runs_first(options)
         wants_scale = inputs == "scaled" or measured
         return cls(
             codes=inputs == "codes" and not (measured or reshaped or own_steps),
@@ -65,19 +72,33 @@ def resamples(options: Preprocessing) -> bool:
 def check_options(options: Preprocessing) -> None:
     """Refuse, before any fit, preprocessing that cannot run."""
     if options.fix_imbalance and str(options.fix_imbalance_method).lower() == "smote":
-        require("imblearn", "imbalance", "fix_imbalance_method='smote'")
-    _own_pipeline(options)
-    idle = [name for name in _OURS if getattr(options, name) != getattr(Preprocessing, name)]
+        require("imblearn", "imbalance", spelled("fix_imbalance_method", "smote"))
+    if custom.unfitted_pipeline(options) is None and options.custom_pipeline_position == 0:
+        position = spelled("custom_pipeline_position", 0)
+        raise InputError(f"{position} has no effect without a custom_pipeline. Add one.")
+    idle = [
+        name for name in _NEED_PREPROCESS if getattr(options, name) != getattr(Preprocessing, name)
+    ]
     if not options.preprocess and (idle := [name for name in idle if getattr(options, name)]):
-        raise InputError(f"{listed(idle)} would have no effect with preprocess=False. Drop one.")
+        names, off = listed(map(spelled, idle)), spelled("preprocess", False)
+        raise InputError(f"{names} would have no effect with {off}. Drop one.")
+
+
+@dataclass(frozen=True, eq=False)
+class MadeColumns:
+    """How the columns that `custom_pipeline` returns are typed and encoded."""
+
+    schema: Schema
+    encoders: list[Encoder]
 
 
 @dataclass(frozen=True, eq=False)
 class Preprocessor:
-    """Encoders, then steps, then the user's own pipeline.
+    """Encoders, then the user's `own` pipeline and the encoding of what it `made`, then steps.
 
     A step is a fitted transformer or the positions of the columns to keep. `names` are the
-    columns after the steps. `encoders` is empty with `preprocess=False`.
+    columns after the steps. Without `made`, the pipeline runs after the steps. One that runs
+    first has no `encoders` before it, and gets the columns of `raw` as they were read.
     """
 
     encoders: list[Encoder]
@@ -85,16 +106,42 @@ class Preprocessor:
     names: list[str]
     own: Any
     frame: bool
+    made: MadeColumns | None = None
+    raw: Schema | None = None
 
     def transform(self, features: pd.DataFrame) -> Any:
-        matrix = features
+        matrix = features if self.raw is None else custom.as_read(features, self.raw)
         if self.encoders:
-            matrix = side_by_side([encoder.transform(features) for encoder in self.encoders])
+            matrix = encode(self.encoders, features)
+        if self.made is not None:
+            output = self.own.transform(_own_input(matrix, self.encoders))
+            table = custom.output_table(self.own, output, len(features))
+            matrix = encode(self.made.encoders, self.made.schema.convert(table))
         for step in self.steps:
             matrix = matrix[:, step] if isinstance(step, np.ndarray) else step.transform(matrix)
-        if self.own is not None:
+        if self.own is not None and self.made is None:
             matrix = self.own.transform(self.named(matrix))
         return self.finish(matrix)
+
+    @property
+    def sources(self) -> list[str] | None:
+        """The input column behind each column of the matrix. None if a step mixes columns."""
+        mixed = self.own is not None or any(map(_mixes_columns, self.steps))
+        return None if mixed else self._surviving_sources()
+
+    @property
+    def dropped(self) -> set[str]:
+        """The input columns that feature selection or `remove_multicollinearity` removed whole."""
+        if self.made is not None:  # The pipeline may have built other columns from any of them.
+            return set()
+        return set(_sources(self.encoders)) - set(self._surviving_sources())
+
+    def _surviving_sources(self) -> list[str]:
+        sources = _sources(self.encoders) if self.encoders else self.names
+        for step in takewhile(lambda step: not _mixes_columns(step), self.steps):
+            if isinstance(step, np.ndarray):
+                sources = [sources[position] for position in step]
+        return sources
 
     def named(self, matrix: Any) -> pd.DataFrame:
         if isinstance(matrix, pd.DataFrame):
@@ -110,18 +157,18 @@ class Preprocessor:
         if isinstance(matrix, pd.DataFrame):
             if worded := list(matrix.select_dtypes(exclude=["number", "bool"])):
                 raise InputError(
-                    f"{listed(worded, 5)} must be encoded as numbers: use preprocess=True, "
-                    "or encode them in custom_pipeline"
+                    f"{listed(worded, 5)} must be encoded as numbers: use "
+                    f"{spelled('preprocess', True)}, or encode them in custom_pipeline"
                 )
             return matrix.to_numpy(float)
         return matrix
 
     def category_positions(self) -> list[int]:
         """Where the matrix holds codes of categories, for models that read them as such."""
-        if self.steps or self.own is not None:
+        if self.steps or (self.own is not None and self.made is None):
             return []
         positions, start = [], 0
-        for encoder in self.encoders:
+        for encoder in self.made.encoders if self.made else self.encoders:
             coded = isinstance(encoder, Categories) and len(encoder.names) == 1
             if coded and isinstance(encoder, Categories) and not (encoder.table % 1).any():
                 positions.append(start)
@@ -129,28 +176,68 @@ class Preprocessor:
         return positions
 
 
+def _sources(encoders: list[Encoder]) -> list[str]:
+    return [source for encoder in encoders for source in encoder.sources]
+
+
+def _mixes_columns(step: Any) -> bool:
+    return hasattr(step, "components_")
+
+
+def _own_input(matrix: Any, encoders: list[Encoder]) -> pd.DataFrame:
+    """A copy, since the user's steps may write into it."""
+    return pd.DataFrame(matrix, columns=encoded_names(encoders) or None, copy=True)
+
+
 def fit_preprocessor(
     features: pd.DataFrame, y: Array, schema: Schema, options: Preprocessing, layout: Layout
 ) -> tuple[Preprocessor, Any]:
     """The fitted preprocessing, and the training rows as a model should learn from them."""
-    encoders: list[Encoder] = []
-    steps: list[Any] = []
-    matrix, names = features, list(features.columns)
+    own, raw = custom.unfitted_pipeline(options), schema if custom.runs_first(options) else None
+    fitted = Preprocessor([], [], list(features.columns), own, layout.frame, raw=raw)
+    matrix = features if raw is None else custom.as_read(features, raw)
     if options.preprocess:
-        encoders, matrix = fit_encoders(features, y, schema, options, codes=layout.codes)
-        names = [name for encoder in encoders for name in encoder.names]
-        for step in _steps(options, layout, len(y)):
-            if hasattr(step, "fit_transform"):
-                matrix = step.fit_transform(matrix)
-                names = step.get_feature_names_out(names).tolist()
-            else:
-                step = step(matrix, y, options)
-                matrix, names = matrix[:, step], [names[position] for position in step]
-            steps.append(step)
-    fitted = Preprocessor(encoders, steps, names, _own_pipeline(options), layout.frame)
-    if fitted.own is not None:
-        matrix = fitted.own.fit_transform(fitted.named(matrix), y)
+        encoders: list[Encoder] = []
+        if raw is None:
+            encoders, matrix = fit_encoders(features, y, schema, options, codes=layout.codes)
+        names, sources, made = encoded_names(encoders), _sources(encoders), None
+        if own is not None and not custom.runs_last(options):
+            output = own.fit_transform(_own_input(matrix, encoders), y)
+            table = custom.output_table(own, output, len(y))
+            kinds = custom.output_schema(table, matrix, raw or Schema(()))
+            after, matrix = fit_encoders(
+                kinds.convert(table), y, kinds, options, codes=layout.codes
+            )
+            given = dict(zip(names, sources, strict=True)) or {n: n for n in features.columns}
+            sources = [given.get(custom.input_name(n, given), n) for n in _sources(after)]
+            names, made = encoded_names(after), MadeColumns(kinds, after)
+        steps, matrix, names = _fit_steps(matrix, y, names, sources, options, layout)
+        fitted = replace(fitted, encoders=encoders, steps=steps, names=names, made=made)
+    if own is not None and fitted.made is None:
+        matrix = own.fit_transform(fitted.named(matrix), y)
     return fitted, fitted.finish(matrix)
+
+
+def _fit_steps(
+    matrix: Array,
+    y: Array,
+    names: list[str],
+    sources: list[str],
+    options: Preprocessing,
+    layout: Layout,
+) -> tuple[list[Any], Array, list[str]]:
+    keep = set(map(clean_name, as_list(options.keep_features)))
+    steps, kept = [], np.array([source in keep for source in sources], bool)
+    for step in _steps(options, layout, len(y)):
+        if hasattr(step, "fit_transform"):
+            matrix = step.fit_transform(matrix)
+            names = step.get_feature_names_out(names).tolist()
+            kept = np.zeros(len(names), bool) if _mixes_columns(step) else kept
+        else:
+            step = step(matrix, y, kept, options)
+            matrix, names, kept = matrix[:, step], [names[k] for k in step], kept[step]
+        steps.append(step)
+    return steps, matrix, names
 
 
 def _steps(options: Preprocessing, layout: Layout, rows: int) -> Iterator[Any]:
@@ -173,17 +260,17 @@ def _steps(options: Preprocessing, layout: Layout, rows: int) -> Iterator[Any]:
         yield _best_columns
 
 
-def _uncorrelated_columns(matrix: Array, y: Array, options: Preprocessing) -> Array:
-    """Of correlated columns, keep the one that says most about the target."""
+def _uncorrelated_columns(matrix: Array, y: Array, kept: Array, options: Preprocessing) -> Array:
+    """Of correlated columns, keep those that must be kept, or else the most telling one."""
     spread = matrix.std(0) * np.sqrt(len(matrix))
     unit = (matrix - matrix.mean(0)) / np.where(spread > 0, spread, 1)
     free = np.ones(matrix.shape[1], bool)
-    kept = []
-    for column in np.argsort(-_f_statistics(matrix, y), kind="stable"):
-        if free[column]:
-            kept.append(column)
+    chosen = []
+    for column in np.lexsort((-_f_statistics(matrix, y), ~kept)):
+        if free[column] or kept[column]:
+            chosen.append(column)
             free &= np.abs(unit[:, column] @ unit) < options.multicollinearity_threshold - 1e-12
-    return np.sort(kept)
+    return np.sort(chosen)
 
 
 def _f_statistics(matrix: Array, y: Array) -> Array:
@@ -196,29 +283,12 @@ def _f_statistics(matrix: Array, y: Array) -> Array:
     return np.nan_to_num(values)
 
 
-def _best_columns(matrix: Array, y: Array, options: Preprocessing) -> Array:
+def _best_columns(matrix: Array, y: Array, kept: Array, options: Preprocessing) -> Array:
+    """The columns that must be kept, and the wanted number of the best others."""
     wanted = options.n_features_to_select
     count = max(1, int(wanted * matrix.shape[1])) if wanted < 1 else int(wanted)
     gains = np.zeros(matrix.shape[1])
     if options.feature_selection_method == "classic":
-        from lightgbm import LGBMClassifier
-
-        booster = LGBMClassifier(importance_type="gain", verbose=-1, force_col_wise=True)
-        gains = prepared(booster, options.session_id).fit(matrix, y).feature_importances_
+        gains = split_gains(matrix, y, options.session_id)
     # The F test also ranks the columns that the booster never split on.
-    return np.sort(np.lexsort((-_f_statistics(matrix, y), -gains))[:count])
-
-
-def _own_pipeline(options: Preprocessing) -> Any:
-    """A fresh copy of the user's steps, given as a transformer, a list or a dict."""
-    given = options.custom_pipeline
-    if given is None:
-        return None
-    if hasattr(given, "fit_transform"):
-        return prepared(given, options.session_id)
-    items = list(given.values()) if isinstance(given, Mapping) else as_list(given)
-    steps = [item[1] if isinstance(item, tuple) else item for item in items]
-    steps = [step for step in steps if not isinstance(step, str)]
-    if not steps or not all(hasattr(step, "transform") for step in steps):
-        raise InputError("custom_pipeline must hold transformers, each with fit and transform.")
-    return prepared(make_pipeline(*steps), options.session_id)
+    return np.sort(np.lexsort((-_f_statistics(matrix, y), -gains, ~kept))[: kept.sum() + count])

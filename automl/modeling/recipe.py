@@ -8,11 +8,14 @@ from typing import Any, Literal
 from automl.metrics.outcome import ScoreKind
 from automl.modeling.combiners import Combiner
 from automl.modeling.description import Identity, describe, identify, rebuild
-from automl.modeling.estimators import score_kind, with_params
+from automl.modeling.estimators import score_kind
+from automl.modeling.parameters import with_params
 
 # scaled: one-hot and scaled. plain: one-hot. codes: one number per category, for trees.
 # frame: as plain, in a DataFrame with the columns' names.
 Inputs = Literal["scaled", "plain", "codes", "frame"]
+# The id of the model that ignores the columns, which every other model has to beat.
+BASELINE = "dummy"
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, is_regressor
 
 from automl.errors import InputError, require, unknown
 from automl.modeling.catalog import BUILT_IN
-from automl.modeling.estimators import prepared, with_params
+from automl.modeling.parameters import reproducible, with_params
 from automl.modeling.recipe import Inputs, Single
 from automl.modeling.spec import ModelSpec, Size, Space
 from automl.settings.options import FLAG, TEXT, one_of
@@ -109,7 +109,7 @@ class Registry:
             if engine is not None:
                 raise InputError("engine applies to model ids, not to your own estimator.")
             name = type(model).__name__
-            estimator = prepared(with_params(model, params), seed)
+            estimator = reproducible(with_params(model, params), seed)
             return Single(name, name, estimator, _inputs_for(model))
         base = self[model]
         large = size.rows > EXACT_GBC_ROWS or size.rows * size.width > EXACT_GBC_CELLS
@@ -122,7 +122,7 @@ class Registry:
         return Single(
             spec.id,
             spec.name,
-            prepared(with_params(spec.factory(), params), seed),
+            reproducible(with_params(spec.factory(), params), seed),
             spec.inputs,
             None if spec.library == "own" else family,
             spec.least_class_rows,

@@ -5,6 +5,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from automl.errors import InputError
 from automl.metrics.counts import Array, ratio
+from automl.wording import spelled
 
 
 def even_classes(y: Array, weights: Array | None) -> Array:
@@ -30,9 +31,18 @@ def even_folds(y: Array, weights: Array | None, folds: Array) -> Array:
     if ((kept == 0) & (totals > 0)).any():
         raise InputError(
             "A stack learns from folds that hold several classes, and a class is in none. "
-            "Make them larger, as with fold=3, or use blend_models."
+            f"Make them larger, as with {spelled('fold', 3)}, or use blend_models."
         )
     return np.asarray(evened * ratio(totals, kept)[y])
+
+
+def as_counts(weights: Array) -> Array:
+    """Libraries read weights as counts of rows, so those that average under 1 are scaled up to 1.
+
+    Shares that sum to 1 would otherwise leave nothing to learn.
+    """
+    usual = weights[weights > 0].mean()
+    return weights if usual > 1 - 1e-9 else np.asarray(weights / usual)
 
 
 def as_repeats(weights: Array) -> Array:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from automl.data.schema import Schema
 from automl.modeling import combiners, encoding, estimators, fitting, preprocessing, recipe
 
 
@@ -26,8 +27,12 @@ _PARTS = {
     "single": _layout(fitting.FittedSingle, "", preprocessing="preprocessor", learner="estimator"),
     "combined": _layout(fitting.FittedCombined, "members combiner"),
     "preprocessing": _layout(
-        preprocessing.Preprocessor, "encoders steps names", custom_pipeline="own", as_frame="frame"
+        preprocessing.Preprocessor,
+        "encoders steps names made raw",
+        custom_pipeline="own",
+        as_frame="frame",
     ),
+    "made columns": _layout(preprocessing.MadeColumns, "schema encoders"),
     "learner": _layout(
         estimators.FittedEstimator, "estimator n_classes own_labels", classes_seen="present"
     ),
@@ -35,6 +40,7 @@ _PARTS = {
     "dates": _layout(encoding.Dates, "column names parts fill"),
     "categories": _layout(encoding.Categories, "column names levels fill table"),
     "words": _layout(encoding.Words, "column names words idf"),
+    "gaps": _layout(encoding.Gaps, "columns names"),
     "blend": _layout(combiners.Blend, "weights"),
     "stack": _layout(combiners.Stack, "meta"),
     "temperature": _layout(combiners.Temperature, "sharpness"),
@@ -62,6 +68,8 @@ class Writer:
             return {"type": "tuple", "items": self.plain(list(value))}
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return self._array(value)
+        if isinstance(value, Schema):
+            return {"type": "schema", "columns": value.to_json()}
         if type(value) in _TAGS:
             return self._part(value)
         self.objects.append(value)
@@ -96,6 +104,8 @@ class Reader:
                 return tuple(self.value(items))
             case {"type": "array", "member": name}:
                 return np.load(io.BytesIO(self.members[name]), allow_pickle=False)
+            case {"type": "schema", "columns": columns}:
+                return Schema.from_json(columns)
             case {"type": "object", "index": index}:
                 return self.objects[index]
             case {"type": tag}:

@@ -3,21 +3,25 @@
 import json
 import warnings
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 from automl.data.schema import Schema
 from automl.data.target import Target
 from automl.errors import Failure, InputError, attempt, listed
-from automl.migrations import FORMAT
+from automl.migrations import FORMAT, upgraded_model
 from automl.modeling.file import archive, objects, probe, trust
 from automl.modeling.file.plain_data import Reader, Writer
 from automl.modeling.model import Design, Model, Origin
 from automl.settings import Preprocessing
 from automl.versions import library_versions
+from automl.wording import spelled
 
 _Result = TypeVar("_Result")
 _PARTS, _OBJECTS = "model.json", "objects.skops"
+# The fields of a Design that are plain values, which is all but the first four.
+_DESIGN_VALUES = [declared.name for declared in fields(Design)[4:]]
 # The libraries that only some models use, by the name under which they are imported.
 _OPTIONAL = {
     "catboost": "catboost",
@@ -74,8 +78,7 @@ def load(path: Path, trusted: Any = ()) -> Model:
     if strangers := [name for name in trust.own_code(used) if name not in allowed]:
         raise InputError(
             f"{path.name} uses {listed(strangers)}, which loading would import and run. If you "
-            f"trust that code, pass trusted={strangers!r} (--trusted on the command line)."
-            + _install_advice(manifest)
+            f"trust that code, pass {spelled('trusted', strangers)}." + _install_advice(manifest)
         )
     model, checked = _explained(path, manifest, lambda: _unpacked(members, used))
     if not checked and (advice := _install_advice(manifest)):
@@ -110,8 +113,7 @@ def _parts(model: Model, writer: Writer) -> dict[str, Any]:
     return {
         "recipe": writer.plain(model.recipe),
         "options": {name: writer.plain(value) for name, value in design.options.values().items()},
-        "average": design.average,
-        "grouped": design.grouped,
+        **{name: getattr(design, name) for name in _DESIGN_VALUES},
         "setup_target": design.target.to_json(),
         "target": model.target_.to_json(),
         "origin": {"split": model.origin_.split, "row": model.origin_.evaluation},
@@ -122,15 +124,15 @@ def _parts(model: Model, writer: Writer) -> dict[str, Any]:
 
 def _unpacked(members: Mapping[str, bytes], trusted: Collection[str]) -> tuple[Model, bool]:
     """The model, and whether there were rows to check it by."""
-    manifest, parts = json.loads(members[archive.MANIFEST]), json.loads(members[_PARTS])
+    manifest = json.loads(members[archive.MANIFEST])
+    parts = upgraded_model(json.loads(members[_PARTS]), manifest["format"])
     read = Reader(members, objects.load(members[_OBJECTS], list(trusted))).value
     design = Design(
         read(parts["recipe"]),
         Schema.from_json(manifest["columns"]),
         Target.from_json(parts["setup_target"]),
         Preprocessing(**{name: read(value) for name, value in parts["options"].items()}),
-        parts["average"],
-        parts.get("grouped", False),  # Format 1 does not say.
+        **{name: parts[name] for name in _DESIGN_VALUES},
     )
     scores = {name: read(score) for name, score in manifest["scores"].items()}
     origin = Origin(parts["origin"]["split"], parts["origin"]["row"], scores)
