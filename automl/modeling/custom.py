@@ -125,7 +125,7 @@ def with_custom_inputs(task: Task) -> Task:
     spare = [name for name in table.frame.columns if name not in barred | used]
 
     def retyped(name: str, **told: Any) -> Column:
-        spelling = {"decimal": settings.decimal, "day_first": settings.day_first}
+        spelling: dict[str, Any] = {"decimal": settings.decimal, "day_first": settings.day_first}
         return infer_schema(table, [name], train, **told | spelling).columns[0]
 
     for name in [name for name in used if columns[name].kind == "boolean"]:

@@ -30,6 +30,7 @@ from automl.modeling.preprocessing import Layout, Preprocessor, fit_preprocessor
 from automl.modeling.recipe import BASELINE, Recipe, Single
 from automl.modeling.weighting import as_counts, even_classes
 from automl.settings import Preprocessing
+from automl.wording import spelled
 
 _INNER_FOLDS = 5
 _STOPPING_SHARE = 8
@@ -216,27 +217,46 @@ def _with_early_stopping(data: Encoded, seconds: float) -> tuple[Encoded, dict[s
     train, watch = inner.train, inner.valid
     lone = ~np.isin(data.y[watch], data.y[train])
     fit, watched = data.take(np.append(train, watch[lone])), data.take(watch[~lone])
-    y, categories = (
-        np.searchsorted(np.unique(fit.y), watched.y),
-        data.preprocessor.category_positions(),
-    )
+    y = np.searchsorted(np.unique(fit.y), watched.y)
+    categories = data.preprocessor.category_positions()
     return fit, early_stopping(watched.matrix, y, watched.weights, categories, seconds)
+
+
+def _resampled(data: Encoded) -> Encoded:
+    sampler, sizes = data.options.fix_imbalance_method, np.bincount(data.y)
+    if sizes.max() < 2:
+        return data
+    if isinstance(sampler, str):
+        from imblearn.over_sampling import SMOTE
+
+        # A class of one row has no neighbour to draw towards, and stays as it is.
+        sampler = SMOTE(sampling_strategy={k: int(sizes.max()) for k in np.flatnonzero(sizes > 1)})
+    elif _neighbours(sampler):
+        # The user's sampler grows every class, so a lone row becomes its own neighbour.
+        data = data.take(np.append(np.arange(len(data.y)), np.flatnonzero(sizes[data.y] == 1)))
+        sizes = np.bincount(data.y)
+    sampler, smallest = reproducible(sampler, data.options.session_id), int(sizes[sizes > 1].min())
+    sampler.set_params(**{k: min(n, smallest - 1) for k, n in _neighbours(sampler).items()})
+    try:
+        matrix, y = sampler.fit_resample(data.matrix, data.y)
+    except (ValueError, RuntimeError) as error:
+        raise InputError(
+            f"{type(sampler).__name__} cannot balance classes of {sizes[sizes > 0].tolist()} rows. "
+            f"Use {spelled('fix_imbalance_method', 'weights')}. It says: {error}"
+        ) from error
+    return replace(data, matrix=matrix, y=np.asarray(y))
+
+
+def _neighbours(sampler: Any) -> dict[str, int]:
+    """An oversampler's parameters that count the neighbours within a class."""
+    params = sampler.get_params() if "over_sampling" in type(sampler).__module__ else {}
+    return {k: params[k] for k in ("k_neighbors", "n_neighbors") if isinstance(params.get(k), int)}
 
 
 def _balanced(data: Encoded, *, takes_weights: bool) -> Encoded:
     seed, sizes = data.options.session_id, np.bincount(data.y)
     if resamples(data.options):
-        sampler = data.options.fix_imbalance_method
-        if isinstance(sampler, str):
-            from imblearn.over_sampling import SMOTE
-
-            # A class of one row has no neighbour to draw towards, and stays as it is.
-            grown = {k: int(sizes.max()) for k in np.flatnonzero(sizes > 1)}
-            sampler = SMOTE(
-                sampling_strategy=grown, k_neighbors=min(int(sizes[sizes > 1].min()) - 1, 5)
-            )
-        matrix, y = reproducible(sampler, seed).fit_resample(data.matrix, data.y)
-        return replace(data, matrix=matrix, y=np.asarray(y))
+        return _resampled(data)
     if takes_weights:
         return replace(data, weights=even_classes(data.y, data.weights))
     extra = [

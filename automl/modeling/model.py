@@ -143,7 +143,7 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def encoded_names_(self) -> Array:
         """The names of the columns that `estimator_` was fitted on, as for its `coef_`."""
-        _, preprocessor = self.estimator_, self.fitted_.preprocessor
+        _, preprocessor = self.estimator_, self.fitted_.singles[0].preprocessor
         if preprocessor.own is not None and preprocessor.made is None:
             raise AttributeError("The estimator's columns are those that custom_pipeline returns.")
         return np.array(preprocessor.names, dtype=object)
@@ -151,7 +151,8 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def feature_importances_(self) -> Array:
         """The estimator's importances, summed for each column of `feature_names_in_`."""
-        values, sources = self.estimator_.feature_importances_, self.fitted_.preprocessor.sources
+        values = self.estimator_.feature_importances_
+        sources = self.fitted_.singles[0].preprocessor.sources
         if sources is None:
             raise AttributeError(
                 "pca or custom_pipeline mixes the input columns, so the estimator's importances "
@@ -229,6 +230,7 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         target, codes = self._encoded(pd.Series(np.ravel(y)))
         if len(codes) != len(features) or (codes < 0).any():
             raise InputError(f"y must hold one label for each of the {len(features):,} rows.")
+        weights: Array | None
         if sample_weight is not None:
             weights = _checked_weights(
                 "sample_weight", np.asarray(sample_weight, float), len(codes)

@@ -76,10 +76,9 @@ def check_options(options: Preprocessing) -> None:
     if custom.unfitted_pipeline(options) is None and options.custom_pipeline_position == 0:
         position = spelled("custom_pipeline_position", 0)
         raise InputError(f"{position} has no effect without a custom_pipeline. Add one.")
-    idle = [
-        name for name in _NEED_PREPROCESS if getattr(options, name) != getattr(Preprocessing, name)
-    ]
-    if not options.preprocess and (idle := [name for name in idle if getattr(options, name)]):
+    values = {name: getattr(options, name) for name in _NEED_PREPROCESS}
+    idle = [name for name, v in values.items() if v and v != getattr(Preprocessing, name)]
+    if idle and not options.preprocess:
         names, off = listed(map(spelled, idle)), spelled("preprocess", False)
         raise InputError(f"{names} would have no effect with {off}. Drop one.")
 
@@ -226,7 +225,7 @@ def _fit_steps(
     options: Preprocessing,
     layout: Layout,
 ) -> tuple[list[Any], Array, list[str]]:
-    keep = set(map(clean_name, as_list(options.keep_features)))
+    keep = set(map(clean_name, as_list(getattr(options, "keep_features", None))))
     steps, kept = [], np.array([source in keep for source in sources], bool)
     for step in _steps(options, layout, len(y)):
         if hasattr(step, "fit_transform"):

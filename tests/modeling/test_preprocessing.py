@@ -43,7 +43,7 @@ def auc(experiment, *models):
 def test_steps_equal_a_pipeline_fitted_in_each_fold(make_table, start, options, steps):
     table = make_table().drop(columns="colour")
     table.loc[::5, "a"] = np.nan
-    experiment = start(table, **options)
+    experiment = start(table, mark_missing=False, **options)
     X, y = experiment.get_config("X_train"), experiment.get_config("y_train")
     plain = cross_val_score(
         make_pipeline(*steps, LogisticRegression()), X, y, cv=3, scoring="roc_auc"
