@@ -96,6 +96,7 @@ class Preprocessing(Options):
     n_features_to_select: int | float = option(
         0.2, whole(1) | SHARE, "how many to keep, or what share", needs="feature_selection"
     )
+    keep_features: Names = option(None, LIST, "columns that are never set aside or dropped")
     fix_imbalance: bool = option(False, FLAG, "give each class equal weight in training")
     fix_imbalance_method: Any = option(
         "weights",
@@ -150,7 +151,6 @@ class Setup(Preprocessing):
     day_first: bool | None = option(None, FLAG, "01/02/2024 is 1 February")
 
     ignore_features: Names = option(None, LIST, "columns to leave out")
-    keep_features: Names = option(None, LIST, "columns to use although they would be set aside")
     numeric_features: Names = option(None, LIST, "columns to read as numbers")
     categorical_features: Names = option(None, LIST, "columns to read as categories")
     ordinal_features: Mapping[str, Sequence[Any]] | None = option(
@@ -172,4 +172,6 @@ class Setup(Preprocessing):
     verbose: bool = option(True, FLAG, "print the summary")
 
     def preprocessing(self) -> Preprocessing:
-        return Preprocessing(**{f.name: getattr(self, f.name) for f in fields(Preprocessing)})
+        values = {f.name: getattr(self, f.name) for f in fields(Preprocessing)}
+        kept = sorted(map(str, as_list(self.keep_features))) or None
+        return Preprocessing(**values | {"keep_features": kept})
