@@ -19,6 +19,7 @@ from automl.data.target import Target, read_target
 from automl.data.task import Task, Weights
 from automl.data.validation import describe
 from automl.errors import InputError, counted, listed
+from automl.reading import limits
 from automl.reading.table import Rows, Table, clean_name
 from automl.settings import Setup
 from automl.settings.options import as_list
@@ -28,6 +29,7 @@ from automl.wording import spelled
 def build_task(settings: Setup) -> Task:
     """Read the data and settle everything about it that does not depend on a model."""
     table, name = table_with_target(settings)
+    table = _with_labels_as_written(settings, table, name)
     target, y, target_notes = read_target(
         table.frame[name], name, pos_label=settings.pos_label, na_is_class=settings.na_is_class
     )
@@ -47,6 +49,20 @@ def build_task(settings: Setup) -> Task:
     task = _fitted_to_structure(_split_task(settings, table, target, y, named, named))
     task = replace(task, notes=(*table.notes, *target_notes, *task.notes))
     return task if settings.test_data is None else _with_test_data(task)
+
+
+def _with_labels_as_written(settings: Setup, table: Table, name: str) -> Table:
+    """Read a file's labels again as text, if as numbers 3.1 and 3.10 would be one class."""
+    labels = table.frame[name]
+    if table.path is None or labels.dtype.kind != "f" or not (labels % 1 > 0).any():
+        return table
+    if labels.nunique() > limits.MAX_CLASSES or not table.path.is_file():
+        return table
+    as_text = [*as_list(settings.categorical_features), name]
+    written = table_with_target(replace(settings, categorical_features=as_text))[0]
+    fractions = (labels % 1 > 0).to_numpy()
+    spellings = written.frame[name][fractions].astype(str).str.strip().nunique()
+    return written if spellings > labels[fractions].nunique() else table
 
 
 def _split_task(

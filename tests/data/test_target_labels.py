@@ -130,3 +130,10 @@ def test_the_affirming_label_is_positive_whatever_the_counts(pair):
     for labels in ([yes] * 5 + [no] * 2, [yes] * 2 + [no] * 5):
         target = read(labels)[0]
         assert target.classes[target.positive] == yes
+
+
+@pytest.mark.parametrize(("last", "classes"), [("3.10", ["3.1", "3.10"]), ("3.20", [3.1, 3.2])])
+def test_a_files_labels_are_numbers_unless_that_merges_two(start, tmp_path, last, classes):
+    rows = [f"{row * 7 % 31},{last if row % 2 else '3.1'}" for row in range(60)]
+    (tmp_path / "versions.csv").write_text("\n".join(["x,y", *rows]))
+    assert sorted(set(start(tmp_path / "versions.csv").get_config("y_train"))) == classes
