@@ -117,13 +117,13 @@ class Gaps:
         return self.columns
 
     def transform(self, features: pd.DataFrame) -> Array:
-        return np.column_stack([_empty(features[name]) for name in self.columns]).astype(float)
+        return np.column_stack([is_empty(features[name]) for name in self.columns]).astype(float)
 
 
 Encoder = Numbers | Dates | Categories | Words | Gaps
 
 
-def _empty(values: pd.Series) -> Array:
+def is_empty(values: pd.Series) -> Array:
     return np.asarray(values == "" if isinstance(values.dtype, pd.StringDtype) else values.isna())
 
 
@@ -171,7 +171,7 @@ def fit_encoders(
             fitted.append((_fit_dates(features[column.name]), None))
         elif column.kind == "text":
             fitted.append((_fit_words(features[column.name]), None))
-    marked = [name for name in with_gaps if _worth_marking(_empty(features[name]))]
+    marked = [name for name in with_gaps if _worth_marking(is_empty(features[name]))]
     if marked and options.mark_missing:
         fitted.append((Gaps(marked, [f"{name}_missing" for name in marked]), None))
     blocks = [encoder.transform(features) if block is None else block for encoder, block in fitted]
@@ -194,7 +194,7 @@ def encoded_width(
             levels = len(features[column.name].array.categories)
             width = levels if _one_hot(levels, options) else classes
             width = 1 if width <= 2 else width
-        total += width + int(options.mark_missing and _empty(features[column.name]).any())
+        total += width + int(options.mark_missing and is_empty(features[column.name]).any())
     return total
 
 

@@ -227,6 +227,8 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         design, frame = self.design, self._table(X)
         features = design.schema.convert(frame)
+        if y is None:
+            raise InputError("fit requires y to be passed, but the target y is None.")
         target, codes = self._encoded(pd.Series(np.ravel(y)))
         if len(codes) != len(features) or (codes < 0).any():
             raise InputError(f"y must hold one label for each of the {len(features):,} rows.")

@@ -10,12 +10,22 @@ import pandas as pd
 from scipy import sparse
 from sklearn import preprocessing
 
+from automl.data.custom_inputs import as_read, pipeline_of, runs_first, runs_last
 from automl.data.schema import Schema
 from automl.errors import InputError, listed, require
 from automl.metrics.counts import Array
-from automl.modeling import custom
 from automl.modeling.boosters import split_gains
-from automl.modeling.encoding import Categories, Encoder, encode, encoded_names, fit_encoders
+from automl.modeling.custom_outputs import input_name, output_schema, output_table
+from automl.modeling.description import describe
+from automl.modeling.encoding import (
+    Categories,
+    Encoder,
+    encode,
+    encoded_names,
+    fit_encoders,
+    is_empty,
+)
+from automl.modeling.parameters import reproducible
 from automl.modeling.recipe import Inputs
 from automl.reading.table import clean_name
 from automl.settings import Preprocessing
@@ -56,7 +66,7 @@ class Layout:
         # PCA and samplers measure distances, which need one scale and no arbitrary codes.
         measured = options.pca or resamples(options)
         reshaped = any(getattr(options, name) for name in _RESHAPING)
-        own_steps = options.custom_pipeline is not None and not custom.runs_first(options)
+        own_steps = options.custom_pipeline is not None and not runs_first(options)
         wants_scale = inputs == "scaled" or measured
         return cls(
             codes=inputs == "codes" and not (measured or reshaped or own_steps),
@@ -69,11 +79,21 @@ def resamples(options: Preprocessing) -> bool:
     return options.fix_imbalance and options.fix_imbalance_method != "weights"
 
 
+def options_in_effect(options: Preprocessing, features: pd.DataFrame) -> Any:
+    """The options as plain data, without those that change nothing for this table."""
+    values = options.values()
+    if not any(is_empty(cells).any() for _, cells in features.items()):
+        del values["mark_missing"]
+    if not (options.feature_selection or options.remove_multicollinearity):
+        del values["keep_features"]
+    return describe(values)
+
+
 def check_options(options: Preprocessing) -> None:
     """Refuse, before any fit, preprocessing that cannot run."""
     if options.fix_imbalance and str(options.fix_imbalance_method).lower() == "smote":
         require("imblearn", "imbalance", spelled("fix_imbalance_method", "smote"))
-    if custom.unfitted_pipeline(options) is None and options.custom_pipeline_position == 0:
+    if _own_pipeline(options) is None and options.custom_pipeline_position == 0:
         position = spelled("custom_pipeline_position", 0)
         raise InputError(f"{position} has no effect without a custom_pipeline. Add one.")
     values = {name: getattr(options, name) for name in _NEED_PREPROCESS}
@@ -109,12 +129,12 @@ class Preprocessor:
     raw: Schema | None = None
 
     def transform(self, features: pd.DataFrame) -> Any:
-        matrix = features if self.raw is None else custom.as_read(features, self.raw)
+        matrix = features if self.raw is None else as_read(features, self.raw)
         if self.encoders:
             matrix = encode(self.encoders, features)
         if self.made is not None:
             output = self.own.transform(_own_input(matrix, self.encoders))
-            table = custom.output_table(self.own, output, len(features))
+            table = output_table(self.own, output, len(features))
             matrix = encode(self.made.encoders, self.made.schema.convert(table))
         for step in self.steps:
             matrix = matrix[:, step] if isinstance(step, np.ndarray) else step.transform(matrix)
@@ -183,6 +203,11 @@ def _mixes_columns(step: Any) -> bool:
     return hasattr(step, "components_")
 
 
+def _own_pipeline(options: Preprocessing) -> Any:
+    given = pipeline_of(options)
+    return None if given is None else reproducible(given, options.session_id)
+
+
 def _own_input(matrix: Any, encoders: list[Encoder]) -> pd.DataFrame:
     """A copy, since the user's steps may write into it."""
     return pd.DataFrame(matrix, columns=encoded_names(encoders) or None, copy=True)
@@ -192,23 +217,23 @@ def fit_preprocessor(
     features: pd.DataFrame, y: Array, schema: Schema, options: Preprocessing, layout: Layout
 ) -> tuple[Preprocessor, Any]:
     """The fitted preprocessing, and the training rows as a model should learn from them."""
-    own, raw = custom.unfitted_pipeline(options), schema if custom.runs_first(options) else None
+    own, raw = _own_pipeline(options), schema if runs_first(options) else None
     fitted = Preprocessor([], [], list(features.columns), own, layout.frame, raw=raw)
-    matrix = features if raw is None else custom.as_read(features, raw)
+    matrix = features if raw is None else as_read(features, raw)
     if options.preprocess:
         encoders: list[Encoder] = []
         if raw is None:
             encoders, matrix = fit_encoders(features, y, schema, options, codes=layout.codes)
         names, sources, made = encoded_names(encoders), _sources(encoders), None
-        if own is not None and not custom.runs_last(options):
+        if own is not None and not runs_last(options):
             output = own.fit_transform(_own_input(matrix, encoders), y)
-            table = custom.output_table(own, output, len(y))
-            kinds = custom.output_schema(table, matrix, raw or Schema(()))
+            table = output_table(own, output, len(y))
+            kinds = output_schema(table, matrix, raw or Schema(()))
             after, matrix = fit_encoders(
                 kinds.convert(table), y, kinds, options, codes=layout.codes
             )
             given = dict(zip(names, sources, strict=True)) or {n: n for n in features.columns}
-            sources = [given.get(custom.input_name(n, given), n) for n in _sources(after)]
+            sources = [given.get(input_name(n, given), n) for n in _sources(after)]
             names, made = encoded_names(after), MadeColumns(kinds, after)
         steps, matrix, names = _fit_steps(matrix, y, names, sources, options, layout)
         fitted = replace(fitted, encoders=encoders, steps=steps, names=names, made=made)
@@ -225,7 +250,7 @@ def _fit_steps(
     options: Preprocessing,
     layout: Layout,
 ) -> tuple[list[Any], Array, list[str]]:
-    keep = set(map(clean_name, as_list(getattr(options, "keep_features", None))))
+    keep = set(map(clean_name, as_list(options.keep_features)))
     steps, kept = [], np.array([source in keep for source in sources], bool)
     for step in _steps(options, layout, len(y)):
         if hasattr(step, "fit_transform"):
