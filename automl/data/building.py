@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from automl.data.columns import infer_schema, parse_column
-from automl.data.dependence import class_outcomes
+from automl.data.dependence import class_outcomes, reach
 from automl.data.loading import column_named, per_row, read_source, table_with_target
 from automl.data.schema import Schema
 from automl.data.split import Fold, Splitter, follows_row_order
@@ -123,7 +123,9 @@ def _found_structure(task: Task) -> Structure:
     unasked = settings.time_column is None and seen.times is None
     if unasked and (found := telling_time(settings, table, task.features, outcomes, seen.groups)):
         name, times = found
-        seen = replace(seen, times=times, time_column=name, found_time=times is not None)
+        seen = replace(seen, time_column=name)
+        if times is not None:
+            seen = replace(seen, times=times, found_time=True, gap=reach(outcomes))
     return seen
 
 

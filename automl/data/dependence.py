@@ -92,16 +92,21 @@ def is_sorted_by_target(outcomes: Outcomes) -> bool:
     return bool((travelled <= 2 * np.ptp(outcomes, axis=0) + 1e-9).all())
 
 
-def time_blocks(outcomes: Outcomes, times: Rows, groups: Rows | None) -> Rows:
-    """Each row's stretch of time, so long that one says little about the next. Groups are whole."""
-    groups = np.arange(len(times)) if groups is None else groups
-    order = np.lexsort((groups, group_means(times.astype(float), groups)))
-    sums, size = outcomes[order], 1
-    longest = max(1, len(order) // _LEAST_BLOCKS)
+def reach(outcomes: Outcomes) -> int:
+    """For rows in time order, the length of a stretch that says little about the next."""
+    sums, size = outcomes, 1
+    longest = max(1, len(outcomes) // _LEAST_BLOCKS)
     while size < longest and (sums[1:] * sums[:-1]).sum() > _FADED * np.square(sums).sum():
         sums, size = sums[:-1:2] + sums[1::2], 2 * size
+    # Twice the length at which the likeness faded leaves little of it across the edges.
+    return min(2 * size, longest) if size > 1 else 1
+
+
+def time_blocks(outcomes: Outcomes, times: Rows, groups: Rows | None) -> Rows:
+    """Each row's stretch of time, as long as the dependence reaches. Groups are whole."""
+    groups = np.arange(len(times)) if groups is None else groups
+    order = np.lexsort((groups, group_means(times.astype(float), groups)))
     blocks = np.empty(groups.max() + 1, dtype=np.intp)
     present, first = np.unique(groups[order], return_index=True)
-    # Twice the length at which the likeness faded leaves little of it across the edges.
-    blocks[present] = first // (min(2 * size, longest) if size > 1 else 1)
+    blocks[present] = first // reach(outcomes[order])
     return np.unique(blocks[groups], return_inverse=True)[1]

@@ -208,6 +208,12 @@ class Splitter:
         def drawn(count: int) -> tuple[Fold, ...]:
             size = len(train) // (count + 1)
             folds = self._forward(train, [len(train) - size * (step + 1) for step in range(count)])
+            # Without a gap, a model scores by repeating the last targets that it saw.
+            gaps = [min(self.structure.gap, len(fold.train) // 2) for fold in folds]
+            folds = [
+                Fold(fold.train[: len(fold.train) - gap], fold.valid)
+                for fold, gap in zip(folds, gaps, strict=True)
+            ]
             return tuple(fold for fold in folds if self.is_varied(fold.train))
 
         wanted, limit = min(wanted, len(train) - 1), "there are too few distinct times"

@@ -68,6 +68,8 @@ class Structure:
     found_groups: bool = False
     """Whether the product chose the groups. Without a column, they are copies of a row."""
     found_time: bool = False
+    gap: int = 0
+    """How many of its latest training rows a fold in time order leaves out."""
 
 
 def entity_of(name: str) -> str | None:

@@ -90,6 +90,8 @@ def test_a_sorted_log_is_scored_on_later_rows(start, step, options):
     assert looks_ahead(experiment)
     assert told(experiment).new_rows == "later rows"
     assert np.bincount(experiment.study.task.units).min() >= 30
+    for fit, valid in list(splits(experiment))[1:]:
+        assert (valid["date"].min() - fit["date"].max()).days > 30
 
 
 def test_an_unsorted_log_states_its_assumption(start):
