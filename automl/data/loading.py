@@ -11,24 +11,54 @@ from numpy.typing import NDArray
 
 from automl.errors import InputError, unknown
 from automl.reading.datasets import get_data, is_dataset
+from automl.reading.layout import HEAD_ROWS, matches
 from automl.reading.sources import read_table
 from automl.reading.table import Table, clean_name
+from automl.reading.textfile import is_code_page
 from automl.settings import Setup
 from automl.settings.options import as_list
+from automl.wording import spelled
 
 
 def read_source(settings: Setup, source: Any, **hints: Any) -> Table:
     if is_dataset(source):
         return replace(read_table(get_data(source, verbose=False)), how=f"get_data({source!r})")
     if isinstance(source, str | Path):
-        hints |= {"encoding": settings.encoding, "sep": settings.sep, "sheet": settings.sheet}
+        hints |= {name: getattr(settings, name) for name in ("encoding", "sep", "sheet", "header")}
     return read_table(source, **hints)
+
+
+def misreading_hint(table: Table, name: str) -> str:
+    """A sentence on the reading option that may be why a file has no column of this name."""
+    frame = table.frame
+    if table.path is None:
+        return ""
+    if is_code_page(table.form.encoding) and not (name + "".join(frame.columns)).isascii():
+        cause, option = f"The file was read as {table.form.encoding}", "encoding"
+    elif frame.shape[1] == 1 and table.form.sep:
+        cause, option = "The file was read as one column", "sep"
+    elif table.form.header is False:
+        cause, option = "The file was read as having no header", "header"
+    elif any(note.startswith("Read sheet") for note in table.notes):
+        cause, option = f"It was read as {table.how}", "sheet"
+    elif matches(frame.head(HEAD_ROWS).to_numpy().ravel().tolist(), [name]):
+        cause, option = f"{name!r} was read as a cell below the header", "header"
+    else:
+        return ""
+    return f" {cause}; if that is wrong, set {spelled(option)}."
 
 
 def column_named(table: Table, option: str, name: Any) -> str:
     cleaned = clean_name(name)
     if cleaned not in table.frame.columns:
-        raise unknown(f"{option} column", cleaned, table.frame.columns)
+        if option == "test_data target":
+            raise InputError(
+                f"{spelled('test_data')} lacks the target {cleaned!r}, so it cannot be scored. To "
+                "predict rows that have no label, leave it out, and pass them to predict_model "
+                "(or automl predict) afterwards."
+            )
+        error = unknown(f"{option} column", cleaned, table.frame.columns)
+        raise InputError(f"{error}{misreading_hint(table, cleaned)}")
     return cleaned
 
 
@@ -44,7 +74,9 @@ def table_with_target(settings: Setup) -> tuple[Table, str]:
     columns = table.frame.columns
     if isinstance(wanted, Integral) and str(wanted) not in columns:
         if not -len(columns) <= int(wanted) < len(columns):
-            raise InputError(f"target={wanted} is past the table's {len(columns)} columns.")
+            raise InputError(
+                f"{spelled('target', wanted)} is past the table's {len(columns)} columns."
+            )
         return table, str(columns[wanted])
     if isinstance(wanted, str | Integral):
         return table, column_named(table, "target", wanted)
@@ -58,8 +90,8 @@ def per_row(option: str, values: Any, table: Table) -> NDArray[Any]:
     index = table.frame.index
     if np.shape(values) != (len(index),):
         raise InputError(
-            f"{option} must be a column name or one value for each of the {len(index):,} rows; "
-            f"got shape {np.shape(values)}."
+            f"{spelled(option)} must be a column name or one value for each of the {len(index):,} "
+            f"rows; got shape {np.shape(values)}."
         )
     shuffled = isinstance(values, pd.Series) and not values.index.equals(index)
     if shuffled and values.index.is_unique and index.isin(values.index).all():

@@ -135,7 +135,7 @@ class Styles:
         numbers = [cells for cells in self._untyped if cells.may_be_numbers]
         settled = [cells for cells in numbers if len(cells.marks) == 1]
         seen = {cells.marks[0] for cells in settled if not cells.amounts(cells.marks[0]).bad.any()}
-        if self._table.sep is not None:
+        if self._table.form.sep is not None:
             floats = (values for _, values in self._table.frame.items() if values.dtype.kind == "f")
             seen |= {"."} if any(_has_fractions(values) for values in floats) else set()
         if not seen and self._japanese:
@@ -144,10 +144,10 @@ class Styles:
 
     def typed_mark(self, values: pd.Series) -> str:
         """The mark to expect when a column of plain numbers later arrives as text."""
-        if self._table.sep in (None, ",") and self._decimal is None:
+        if self._table.form.sep in (None, ",") and self._decimal is None:
             return "."
         mark = self._decimal or self._table_mark or "."
-        return "." if mark == "," and self._table.sep and _has_fractions(values) else mark
+        return "." if mark == "," and self._table.form.sep and _has_fractions(values) else mark
 
     def as_numbers(self, cells: Cells, *, forced: bool = False) -> Column | None:
         """The column as numbers; None if it is something else. A near miss is an error."""
@@ -182,7 +182,7 @@ class Styles:
         if self._table_mark is not None or not differ.any():
             return self._table_mark or "."
         doubtful = [cell for cell, flag in zip(cells.distinct, differ, strict=True) if flag]
-        if self._table.sep == "," and all("." in cell for cell in doubtful):
+        if self._table.form.sep == "," and all("." in cell for cell in doubtful):
             return "."
         raise InputError(
             f"Column {cells.name!r}: {cells.first(differ)} is ambiguous. It could be "

@@ -1,20 +1,39 @@
 """Where the table lies in a sheet or text file: its header, and what surrounds the data."""
 
+import itertools
 import re
 import statistics
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
-from automl.errors import counted
-from automl.reading.cells import fold, is_null
-from automl.reading.table import unnamed
+from automl.errors import InputError, counted
+from automl.reading.cells import fold, is_gap, is_null, spell
+from automl.reading.table import Header, Request, unnamed
+from automl.wording import spelled
 
 HEAD_ROWS = 100
+FOOT_ROWS = 12
+_COLUMNS_JUDGED = 200
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|合計|総計|計):?")
-_NUMBER = re.compile(r"\W*\d[\d\W]*")
+_NUMBER = re.compile(r"\W*\d[\d\W]*(?:[eE][-+]?\d+\s*)?")
 
 Row = Sequence[object]
+
+
+class Layout(NamedTuple):
+    """The column labels, and the positions of the header's first row and of the first data."""
+
+    labels: list[str]
+    top: int
+    start: int
+    notes: tuple[str, ...] = ()
+
+    @property
+    def numbered(self) -> bool:
+        """Whether there is no header."""
+        return self.top == self.start
 
 
 def filled(row: Row) -> int:
@@ -27,8 +46,29 @@ def matches(row: Row, expect: Collection[str]) -> int:
     return len({fold(name) for name in expect} & set(map(fold, row))) if expect else 0
 
 
-def find_header(rows: Sequence[Row], expect: Collection[str]) -> int | None:
-    """The position of the header among a file's first rows; None if they are all empty."""
+def find_layout(rows: Sequence[Row], request: Request) -> Layout | None:
+    """The layout of a file's first rows; None if they are all empty."""
+    # A column's number is no evidence, since any row of data may hold it too.
+    names = [name for name in request.expect if not name.isdigit()]
+    top = first_row(rows, names)
+    if top is None:
+        return None
+    if request.header is not None:
+        if (stated := _stated(rows, request.header, top)) is None:
+            raise InputError(
+                f"{spelled('header', request.header)} names a row that is empty or past the end. "
+                "Rows are counted from 0."
+            )
+        return stated
+    found, trained = _guessed(rows, top, names), request.trained.header
+    if trained is not None and (alike := _stated(rows, trained, top)):
+        choices = (found, alike) if alike.numbered else (alike, found)
+        return max(choices, key=lambda layout: matches(layout.labels, request.expect))
+    return found
+
+
+def first_row(rows: Sequence[Row], expect: Collection[str] = ()) -> int | None:
+    """The position of the table's first row, below any titles."""
     counts = [filled(row) for row in rows]
     used = [position for position, count in enumerate(counts) if count]
     if not used:
@@ -36,52 +76,155 @@ def find_header(rows: Sequence[Row], expect: Collection[str]) -> int | None:
     usual = statistics.median_high(counts[position] for position in used[len(used) // 2 :])
     # A title or a line of export details fills fewer cells than the rows below it. So may a
     # header whose first cell, above an index, is empty.
-    full = [i for i in used if counts[i] >= usual - (not filled(rows[i][:1]))]
+    short = (1 if len(row) == usual - 1 > 1 else not filled(row[:1]) for row in rows)
+    full = [i for i, lacking in enumerate(short) if counts[i] >= max(1, usual - lacking)]
     first_data = next((i for i in full[1:] if _has_numbers(rows[i])), len(rows))
     for position in [i for i in full if i < first_data] + used:
         if matches(rows[position], expect):
             return position
     above = [i for i in used if i < full[0] and counts[i] > 1]
-    if above and _has_numbers(rows[full[0]]) and not _has_numbers(rows[above[-1]]):
-        return above[-1]
+    if above and _has_numbers(rows[full[0]]):
+        # A header with gaps, or else rows of data with gaps.
+        worded = [i for i in above if not _has_numbers(rows[i])]
+        return worded[-1] if worded else next((i for i in above if _is_data(rows, i)), full[0])
     return full[0]
 
 
+def _stated(rows: Sequence[Row], header: Header, top: int) -> Layout | None:
+    if header is False:
+        return Layout([str(position) for position in range(len(rows[top]))], top, top)
+    wanted = sorted(header) if isinstance(header, Sequence) else [int(header or 0)]
+    # pandas does not count blank lines, which is what a number that falls on one must mean.
+    for positions in (range(len(rows)), [i for i, row in enumerate(rows) if filled(row)]):
+        if wanted[-1] < len(positions) and all(filled(rows[positions[i]]) for i in wanted):
+            labels = _joined([rows[positions[i]] for i in wanted])
+            return Layout(labels, positions[wanted[0]], positions[wanted[-1]] + 1)
+    return None
+
+
+def _guessed(rows: Sequence[Row], top: int, expect: Collection[str]) -> Layout:
+    labels = _joined([rows[top]])
+    if not matches(labels, expect) and _is_data(rows, top):
+        note = (
+            "The first row looks like data, so the columns are numbered from 0. If it holds "
+            f"their names, set {spelled('header', top)}."
+        )
+        return Layout([str(position) for position in range(len(labels))], top, top, (note,))
+    if not _describes_columns(rows, top + 1):
+        return Layout(labels, top, top + 1)
+    if len(set(labels)) < len(labels):
+        note = "Joined the two rows of the header into one name for each column."
+        return Layout(_joined(rows[top : top + 2]), top, top + 2, (note,))
+    return Layout(labels, top, top + 2, ("Skipped the row of units below the header.",))
+
+
+def _joined(rows: Sequence[Row]) -> list[str]:
+    """One label for each column. An upper cell also covers the empty cells to its right."""
+    labels: list[str] = []
+    above: list[str] = []
+    for cells in itertools.zip_longest(*rows, fillvalue=""):
+        parts = [cell.strip() if isinstance(cell, str) else spell(cell) for cell in cells]
+        first = next((depth for depth, part in enumerate(parts) if part), 0)
+        above = above[:first] + parts[first:]
+        labels.append(" ".join(dict.fromkeys(filter(None, above))))
+    return labels
+
+
+def _compared(rows: Sequence[Row], position: int) -> tuple[list[str], list[bool]]:
+    """A row's cells above columns of numbers; and, above labels, whether each cell recurs."""
+    row = rows[position]
+    below = [other for other in rows[position + 1 :] if len(other) >= len(row) and other != row]
+    over_numbers, recurs = [], []
+    for index in {*range(len(row))[:_COLUMNS_JUDGED], len(row) - 1} if row else ():
+        cell, cells = spell(row[index]), [spell(o[index]) for o in below if not is_gap(o[index])]
+        if sum(map(_is_number, cells)) > 0.8 * len(cells):
+            over_numbers.append(cell)
+        elif cells and 2 * len(set(cells)) <= len(cells) and not is_gap(cell):
+            recurs.append(cell in cells)
+    return over_numbers, recurs
+
+
+def _is_data(rows: Sequence[Row], position: int) -> bool:
+    """Whether a row is like those below it, and so no header."""
+    over_numbers, recurs = _compared(rows, position)
+    cells = [cell for cell in over_numbers if not is_gap(cell)]
+    if not all(map(_is_number, cells)):
+        return False
+    if recurs and (any(recurs) or len(cells) < 2 or _are_headings(cells)):
+        return sum(recurs) >= (0.3 if cells else 0.6) * len(recurs)
+    return bool(cells) and not _are_headings(cells)
+
+
+def _are_headings(cells: list[str]) -> bool:
+    """Whether numbers run as headings do: 0, 1, 2, or years, or wavelengths."""
+    if not all(re.fullmatch(r"\d[\d.]*", cell) and cell.count(".") < 2 for cell in cells):
+        return len(cells) > 2 and cells == sorted(set(cells))  # Dates, perhaps.
+    numbers = list(map(float, cells))
+    steps = {later - earlier for earlier, later in itertools.pairwise(numbers)}
+    if steps <= {1}:
+        return numbers[0] == 0 or 1900 < numbers[0] < 2100 or len(numbers) > 3
+    return len(numbers) > 6 and (min(steps) > 0 or max(steps) < 0)
+
+
+def _describes_columns(rows: Sequence[Row], position: int) -> bool:
+    """Whether a row holds units or subheadings: only words, where the rows below have numbers."""
+    if position >= len(rows) or len(rows[position]) < 2:
+        return False
+    over_numbers, recurs = _compared(rows, position)
+    words = [cell for cell in over_numbers if not is_gap(cell) or cell == "%"]
+    if any(recurs) or any(re.match(r"\W*\d", cell) for cell in words):
+        return False
+    return len(words) > 1 or len(words) == filled(rows[position]) == 1
+
+
+def _is_number(cell: object) -> bool:
+    return not isinstance(cell, str) or _NUMBER.fullmatch(cell) is not None
+
+
 def _has_numbers(row: Row) -> bool:
-    return any(not isinstance(cell, str) or _NUMBER.fullmatch(cell) for cell in row)
+    return any(map(_is_number, row))
 
 
-def skipped_note(above: Sequence[Row], unit: str) -> list[str]:
-    """The note for title rows."""
-    count = sum(filled(row) > 0 for row in above)
-    return [f"Skipped {counted(count, unit)} above the header."] if count else []
+def skipped_note(count: int, what: str, where: str = "") -> list[str]:
+    """The note for rows that are no data, if there are any."""
+    return [f"Skipped {counted(count, what)}{where}."] if count else []
 
 
-def empty_note(count: int) -> list[str]:
-    """The note for rows without any value."""
-    return [f"Skipped {counted(count, 'empty row')}."] if count else []
+def head_notes(rows: Sequence[Row], layout: Layout, unit: str) -> list[str]:
+    """What there is to say about the rows above the data."""
+    titles = sum(filled(row) > 0 for row in rows[: layout.top])
+    where = " above the data" if layout.numbered else " above the header"
+    return [*skipped_note(titles, unit, where), *layout.notes]
 
 
-def is_total(row: Row) -> bool:
-    """Whether a row is a label such as "Total" followed by nothing but numbers."""
-    cells = [cell for cell in row if not is_null(cell) and filled([cell])]
-    labelled = len(cells) > 1 and _TOTAL.fullmatch(fold(cells[0])) is not None
-    return labelled and all(_has_numbers([cell]) for cell in cells[1:])
+def footer(last: Sequence[Row], expect: Collection[str], names: Sequence[str]) -> list[str]:
+    """A note for each of the last rows that is a remark or holds totals, and so is no data."""
+    notes = []
+    numbers_first = bool(last) and _is_number(last[0][0])
+    for row in reversed(last[1:]):
+        cells = [cell for cell in row if not is_null(cell) and filled([cell])]
+        gaps = {name for name, cell in zip(names, row, strict=True) if not filled([cell])}
+        labelled = len(cells) > 1 and _TOTAL.fullmatch(fold(cells[0])) is not None
+        # A row with every expected cell is data.
+        if labelled and all(map(_is_number, cells[1:])) and gaps.intersection(expect or names):
+            notes.append("Skipped the last row, which holds totals.")
+        elif numbers_first and gaps and cells == [row[0]] and is_remark(str(row[0])):
+            notes.append(f"Skipped the remark {str(row[0])[:60]!r} below the table.")
+        else:
+            break
+    return notes
 
 
-def total_note(last: Row, expect: Collection[str], names: Sequence[str]) -> list[str]:
-    """The note for a last row that holds totals. A row with every expected cell is data."""
-    gaps = {name for name, cell in zip(names, last, strict=True) if not filled([cell])}
-    if is_total(last) and (gaps.intersection(expect) if expect else gaps):
-        return ["Skipped the last row, which holds totals."]
-    return []
+def is_remark(text: str) -> bool:
+    """Whether a lone cell reads as a phrase, and not as a row that was cut short."""
+    return re.search(r"[^\W\d].*[\s:：]\S|^[#※*]", text.strip()) is not None
 
 
 def without_blank_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """Drop the columns that have neither a name nor a value."""
-    blank = [
-        name
-        for position, name in enumerate(frame.columns.tolist())
-        if name == unnamed(position) and frame[name].isna().all()
-    ]
+    names = frame.columns.tolist()
+    blank = [n for i, n in enumerate(names) if n == unnamed(i) and frame[n].isna().all()]
+    # Without a header, a separator at the end of each line gives one more column.
+    if names and names[-1] == str(len(names) - 1) and frame[names[-1]].isna().all():
+        blank.append(names[-1])
     return frame.drop(columns=blank) if blank else frame

@@ -1,51 +1,86 @@
-"""Opening a text file, gzipped or not, in its own encoding."""
+"""Opening a text file, compressed or not, in its own encoding."""
 
+import bz2
 import codecs
 import gzip
 import io
+import lzma
 import re
-from collections.abc import Iterator
+import zipfile
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any
 
-from automl.errors import InputError
+from automl.errors import InputError, listed
 from automl.reading import limits
+from automl.wording import spelled
 
-_CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1252", "latin-1", "cp1250", "cp1251", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
+)
+_BYTES_DETECTED = 2**25
 _BLOCK = 2**17
-_CELL = re.compile(rb'[^,;\t\r\n"]+')
+_PACKINGS = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh\d1AY",
+    "xz": rb"\xfd7zXZ",
+    "zip": rb"PK\x03\x04",
+}
 
 
-def is_gzip(path: Path) -> bool:
-    """Whether a file is gzipped, whatever its name."""
+def packing(path: Path) -> str | None:
+    """How a file is compressed, whatever its name."""
     with path.open("rb") as file:
-        return file.read(2) == b"\x1f\x8b"
+        start = file.read(8)
+    return next((name for name, magic in _PACKINGS.items() if re.match(magic, start)), None)
+
+
+def zipped_name(path: Path) -> str:
+    """The name of the one file in a zip archive, hidden files apart."""
+    with zipfile.ZipFile(path) as archive:
+        files = [part for part in archive.infolist() if not part.is_dir()]
+    names = [part.filename for part in files if not Path(part.filename).name.startswith(".")]
+    if len(names) != 1 or any(part.flag_bits & 1 for part in files):
+        raise InputError(
+            f"{path.name} holds {listed(names, 10) or 'nothing'}, and only a zip of one table "
+            "without a password can be read. Unpack it, and give the table's file."
+        )
+    return names[0]
 
 
 def _open_bytes(path: Path) -> IO[bytes]:
-    return cast(IO[bytes], gzip.open(path)) if is_gzip(path) else path.open("rb")
-
-
-def _blocks(path: Path) -> Iterator[bytes]:
-    with _open_bytes(path) as file:
-        while block := file.read(_BLOCK):
-            yield block + file.readline(_BLOCK)
+    packed = packing(path)
+    if packed == "zip":
+        with zipfile.ZipFile(path) as archive:
+            return archive.open(zipped_name(path))
+    openers: dict[str | None, Any] = {"gzip": gzip.open, "bz2": bz2.open, "xz": lzma.open}
+    file: IO[bytes] = openers.get(packed, open)(path, "rb")
+    return file
 
 
 def count_lines(path: Path) -> int:
     """Count a file's lines in constant memory, refusing one that unpacks to too much."""
     packed, size, feeds, returns = path.stat().st_size, 0, 0, 0
     limits.check_bytes(packed, packed, path.name)
-    for block in _blocks(path):
-        size += len(block)
-        limits.check_bytes(size, packed, path.name)
-        feeds += block.count(b"\n")
-        returns += 0 if feeds else block.count(b"\r")
+    with _open_bytes(path) as file:
+        while block := file.read(_BLOCK):
+            size += len(block)
+            limits.check_bytes(size, packed, path.name)
+            feeds += block.count(b"\n")
+            returns += 0 if feeds else block.count(b"\r")
     return feeds or returns
 
 
-def find_encoding(path: Path, encoding: str | None) -> str:
-    """The encoding that the user named, or else the one that chardet finds."""
+def is_code_page(encoding: str | None) -> bool:
+    """Whether this is an older encoding, which a file's bytes do not prove."""
+    return encoding is not None and not codecs.lookup(encoding).name.startswith("utf")
+
+
+def find_encoding(path: Path, encoding: str | None, trained: str | None = None) -> str:
+    """The encoding that the user named, or else the one that chardet finds.
+
+    A code page that a model was `trained` on counts for more than chardet's guess at one.
+    """
     if encoding is not None:
         try:
             "".encode(encoding)
@@ -55,29 +90,23 @@ def find_encoding(path: Path, encoding: str | None) -> str:
             ) from None
         # Files called Shift_JIS are written by Windows, with its extra characters.
         return "cp932" if codecs.lookup(encoding).name == "shift_jis" else encoding
-    # ASCII is the same in every candidate, so the evidence is the first block that is not.
-    sample = next((block for block in _blocks(path) if not _is_ascii(block)), None)
-    if sample is None:
-        return "utf-8"
-    if b"\0" not in sample:
-        # Digits and repeats drown the few words that tell the candidates apart.
-        words = dict.fromkeys(cell for cell in _CELL.findall(sample) if not cell.isascii())
-        sample = b" ".join(words) + b"\n"
     import chardet
 
-    found = chardet.detect(
-        sample, max_bytes=len(sample), include_encodings=_CANDIDATES, compat_names=False
-    )["encoding"]
+    with _open_bytes(path) as file:
+        found = chardet.detect(
+            file.read(_BYTES_DETECTED),
+            max_bytes=_BYTES_DETECTED,
+            include_encodings=_ENCODINGS,
+            compat_names=False,
+        )["encoding"]
     if found is None:
         raise InputError(
             f"{path.name} is a binary file, not a table. Give a CSV, TSV, Excel, Parquet or "
-            "JSON Lines file; if it is text after all, name its `encoding`."
+            f"JSON Lines file; if it is text after all, set {spelled('encoding')}."
         )
-    return found
-
-
-def _is_ascii(block: bytes) -> bool:
-    return block.removeprefix(codecs.BOM_UTF8).isascii() and b"\0" not in block
+    if found != "ascii" and not is_code_page(found):
+        return found
+    return trained if trained and is_code_page(trained) else found.replace("ascii", "utf-8")
 
 
 def open_text(path: Path, encoding: str) -> IO[str]:

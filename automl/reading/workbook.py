@@ -3,10 +3,10 @@
 import itertools
 import re
 import zipfile
-from collections.abc import Collection
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 from python_calamine import (
     CalamineError,
@@ -17,40 +17,44 @@ from python_calamine import (
 
 from automl.errors import InputError, listed, unknown
 from automl.reading import layout, limits
-from automl.reading.cells import spell
-from automl.reading.table import Table, column_names
+from automl.reading.table import Form, Request, Table, column_names
+from automl.wording import spelled
 
 _FILLED_CELL = re.compile(rb'[<:]c [^>]*?\br="([A-Z]+)([0-9]+)"[^>/]*>')
 
 
-def read_workbook(path: Path, sheet: str | int | None, expect: Collection[str]) -> Table:
+def read_workbook(path: Path, request: Request) -> Table:
     """The named sheet; else the first that has the expected columns, or any cells."""
     try:
         if zipfile.is_zipfile(path):
             _check_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            name, rows = _choose(book, sheet, expect, path)
+            name, rows = _choose(book, request, path)
             others = [other for other in book.sheet_names if other != name]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
-            f"{path.name} cannot be opened as a workbook ({error}). If it is a zip archive, "
-            "unpack it; if it has a password or is damaged, save it again."
+            f"{path.name} cannot be opened as a workbook ({error}). If it has "
+            "a password or is damaged, save it again."
         ) from None
-    header = layout.find_header(rows[: layout.HEAD_ROWS], expect)
-    if header is None:
-        raise InputError(f"Sheet {name!r} of {path.name} is empty. Name another with `sheet`.")
-    labels = [cell if isinstance(cell, str) else spell(cell) for cell in rows[header]]
-    names = column_names(labels, f"The header of {path.name} (row {header + 1})")
-    data = [row for row in rows[header + 1 :] if row[0] not in ("", " ") or layout.filled(row)]
-    notes = layout.skipped_note(rows[:header], "row")
-    notes += layout.empty_note(len(rows) - header - 1 - len(data))
-    if data and (total := layout.total_note(data[-1], expect, names)):
-        data, notes = data[:-1], notes + total
-    if others and sheet is None:
-        notes.append(f"Read sheet {name!r}. To read {listed(others)} instead, set `sheet`.")
+    found = layout.find_layout(rows[: layout.HEAD_ROWS + np.max(request.header or 0)], request)
+    if found is None:
+        raise InputError(f"Sheet {name!r} of {path.name} is empty. Set {spelled('sheet')}.")
+    where = f"The header of {path.name} (row {found.top + 1})"
+    names = column_names(found.labels, where, in_file=True)
+    data = [row for row in rows[found.start :] if row[0] not in ("", " ") or layout.filled(row)]
+    notes = layout.head_notes(rows, found, "row")
+    notes += layout.skipped_note(len(rows) - found.start - len(data), "empty row")
+    footer = layout.footer(data[-layout.FOOT_ROWS :], request.expect, names)
+    data, notes = data[: len(data) - len(footer)], notes + footer
+    if others and request.sheet is None:
+        notes.append(
+            f"Read sheet {name!r}. To read {listed(others)} instead, set {spelled('sheet')}."
+        )
     columns = map(_column, zip(*data, strict=True))
     frame = layout.without_blank_columns(pd.DataFrame(dict(zip(names, columns, strict=False))))
-    return Table(frame, path, f"Excel, sheet {name!r}, header on row {header + 1}", tuple(notes))
+    header = "no header" if found.numbered else f"header on row {found.top + 1}"
+    form = Form(header=False if found.numbered else request.header)
+    return Table(frame, path, f"Excel, sheet {name!r}, {header}", tuple(notes), form)
 
 
 def _rows(book: CalamineWorkbook, name: str, path: Path) -> list[list[Any]]:
@@ -67,10 +71,8 @@ def _rows(book: CalamineWorkbook, name: str, path: Path) -> list[list[Any]]:
     return rows
 
 
-def _choose(
-    book: CalamineWorkbook, sheet: str | int | None, expect: Collection[str], path: Path
-) -> tuple[str, list[list[Any]]]:
-    names = book.sheet_names
+def _choose(book: CalamineWorkbook, request: Request, path: Path) -> tuple[str, list[list[Any]]]:
+    names, sheet, expect = book.sheet_names, request.sheet, request.expect
     if sheet is None:
         sheets = [meta for meta in book.sheets_metadata if meta.typ == SheetTypeEnum.WorkSheet]
         sheets.sort(key=lambda meta: meta.visible != SheetVisibleEnum.Visible)
@@ -81,17 +83,25 @@ def _choose(
         candidates = [str(sheet)]
     else:
         raise unknown("sheet", sheet, names)
-    best: tuple[tuple[int, bool], str, list[list[Any]]] = ((-1, False), "", [])
+    tables: dict[str, tuple[list[list[Any]], list[Any]]] = {}
     for name in candidates:
         rows = _rows(book, name, path)
-        header = layout.find_header(rows[: layout.HEAD_ROWS], expect)
-        found = -1 if header is None else layout.matches(rows[header], expect)
-        rank = (found, header is not None and layout.filled(rows[header]) > 1)
-        if rank > best[0] or not best[1]:
-            best = (rank, name, rows)
-        if rank == (len(expect), True):
-            break
-    return best[1], best[2]
+        top = layout.first_row(rows[: layout.HEAD_ROWS], expect)
+        tables[name] = rows, [] if top is None else rows[top]
+        on_top = top == layout.first_row(rows[: layout.HEAD_ROWS])
+        if on_top and layout.matches(tables[name][1], expect) == len(expect) > 0:
+            return name, rows
+
+    def rank(name: str) -> tuple[bool, int, bool]:
+        rows, header = tables[name]
+        # A glossary lists the names of another sheet down one of its columns.
+        columns = list(zip(*rows[: layout.HEAD_ROWS], strict=True))[:3]
+        others = [list(filter(None, map(str, own))) for n, (_, own) in tables.items() if n != name]
+        lists = any(layout.matches(c, o) > max(1, len(o) / 2) for c in columns for o in others)
+        return bool(header) and not lists, layout.matches(header, expect), layout.filled(header) > 1
+
+    name = max(tables, key=rank, default="")
+    return name, tables[name][0] if tables else []
 
 
 def _column(cells: tuple[Any, ...]) -> pd.Series:
