@@ -103,6 +103,7 @@ def without_version_warnings() -> Iterator[None]:
     hidden = ["'C' was deprecated"] * (_version("scikit-learn") >= (1, 10))
     # LightGBM makes names up for an array's columns, and then misses them.
     hidden += ["X does not have valid feature names, but LGBM"] * (_version("lightgbm") < (4, 7))
+    hidden += ["scipy.optimize: The `disp`"] * (_version("scikit-learn") < (1, 8))
     with warnings.catch_warnings() if hidden else contextlib.nullcontext():
         for message in hidden:
             warnings.filterwarnings("ignore", message)

@@ -82,8 +82,10 @@ def with_custom_inputs(
     spare = [name for name in frame.columns if name not in barred | used]
 
     def retyped(name: str, option: str, reason: str) -> Column:
-        told: dict[str, Any] = {"decimal": settings.decimal, "day_first": settings.day_first}
-        found = infer_schema(table, [name], train, **told | {option: [name]})
+        told: dict[str, Any] = {option: [name]}
+        found = infer_schema(
+            table, [name], train, decimal=settings.decimal, day_first=settings.day_first, **told
+        )
         return replace(found.columns[0], reason=reason)
 
     def schema_with(extra: Mapping[str, Column]) -> Schema:

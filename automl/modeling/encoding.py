@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from automl import compat
 from automl.data.schema import Schema
@@ -23,8 +24,7 @@ _TOKEN = rf"(?=([{_UNSPACED}]{{2}}|(?<!{_LETTER}){_LETTER}{{2,}}))"
 _CROSS_FITS = 5
 # The level of a category's gaps. No cell can have it, as empty text is read as a gap.
 GAP_LEVEL = ""
-# A gap or two teach nothing, and a column that is nearly constant misleads nb and qda.
-_ENOUGH_GAPS, _ENOUGH_GAP_SHARE = 5, 0.02
+_ENOUGH_GAPS, _BY_CHANCE = 5, 0.01
 
 
 def _filled(values: Array, fill: Array) -> Array:
@@ -127,8 +127,17 @@ def is_empty(values: pd.Series) -> Array:
     return np.asarray(values == "" if isinstance(values.dtype, pd.StringDtype) else values.isna())
 
 
-def _worth_marking(gaps: Array) -> bool:
-    return bool(gaps.sum() >= min(_ENOUGH_GAPS, _ENOUGH_GAP_SHARE * len(gaps)))
+def _worth_marking(gaps: Array, y: Array) -> bool:
+    """Whether every class has several gaps, or the classes' gaps differ by more than chance.
+
+    Other gaps teach nothing, and a column that is constant within a class misleads nb and qda.
+    """
+    if not _ENOUGH_GAPS <= gaps.sum() < len(gaps):
+        return False
+    sizes, share = np.bincount(y), gaps.mean()
+    found, expected = np.bincount(y, gaps)[sizes > 0], share * sizes[sizes > 0]
+    chi_square = ((found - expected) ** 2 / expected).sum() / (1 - share)
+    return bool(found.min() >= _ENOUGH_GAPS or chdtrc(len(found) - 1, chi_square) < _BY_CHANCE)
 
 
 def encode(encoders: Sequence[Encoder], features: pd.DataFrame) -> Array:
@@ -171,7 +180,7 @@ def fit_encoders(
             fitted.append((_fit_dates(features[column.name]), None))
         elif column.kind == "text":
             fitted.append((_fit_words(features[column.name]), None))
-    marked = [name for name in with_gaps if _worth_marking(is_empty(features[name]))]
+    marked = [name for name in with_gaps if _worth_marking(is_empty(features[name]), y)]
     if marked and options.mark_missing:
         fitted.append((Gaps(marked, [f"{name}_missing" for name in marked]), None))
     blocks = [encoder.transform(features) if block is None else block for encoder, block in fitted]
@@ -244,7 +253,7 @@ def _fit_categories(
         levels = sorted({*levels, filler})
         fill = unseen = levels.index(filler)
     one_hot = _one_hot(len(levels), options)
-    if filler == "mode" and options.mark_missing and levels and _worth_marking(gaps):
+    if filler == "mode" and options.mark_missing and levels and _worth_marking(gaps, y):
         levels, fill, unseen = [GAP_LEVEL, *levels], 0, unseen + 1
     size, names, cross_fitted = len(levels), [name], None
     rows = Categories(name, names, levels, fill, np.empty(0)).positions(features)

@@ -60,7 +60,7 @@ def _column(column: Column, known: Any, generator: np.random.Generator, gaps: bo
         return [float(f"{value:.5g}") for value in values]
     if column.kind == "date":
         days = generator.integers(9_000, size=_ROWS)
-        return [str(np.datetime64("2005-01-01") + day) for day in days]
+        return [str(np.datetime64("2005-01-01") + np.timedelta64(day, "D")) for day in days]
     if column.kind == "boolean":
         choices = [*column.levels, None] if column.levels else ["true", "false"]
     elif column.kind == "ordinal":
