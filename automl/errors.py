@@ -2,9 +2,10 @@
 
 import difflib
 import importlib.util
+import traceback
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 _Result = TypeVar("_Result")
@@ -29,15 +30,26 @@ class RunError(AutoMLError, RuntimeError):
     """The input was accepted, but the work gave no result."""
 
 
+class _OriginalError(Exception):
+    """Holds the traceback of an error as text, since it may come from another process."""
+
+
 @dataclass(frozen=True)
 class Failure:
     """Why a fit or a score gave no result. `state` is the word that starts the row's status."""
 
     reason: str
     state: str = "failed"
+    trace: str = field(default="", compare=False, repr=False)
 
     def __str__(self) -> str:
         return f"{self.state}: {self.reason}"
+
+    def as_error(self, model: str) -> RunError:
+        """For a call that cannot go on. It shows the line of the user's own code that failed."""
+        error = RunError(f"{model} {self}")
+        error.__cause__ = _OriginalError(f"\n{self.trace}") if self.trace else None
+        return error
 
 
 def guarded(work: Callable[[], _Result]) -> _Result | Failure:
@@ -45,7 +57,8 @@ def guarded(work: Callable[[], _Result]) -> _Result | Failure:
     try:
         return work()
     except Exception as error:  # noqa: BLE001 - any failure of theirs becomes a record
-        return Failure(_one_line(error))
+        trace = "" if isinstance(error, AutoMLError) else traceback.format_exc()
+        return Failure(_one_line(error), trace=trace)
 
 
 def attempt(work: Callable[[], _Result]) -> tuple[_Result | Failure, tuple[str, ...]]:

@@ -1,6 +1,5 @@
 """The functional style: each function is a method of the current experiment."""
 
-import copy
 import functools
 import inspect
 from collections.abc import Callable
@@ -32,7 +31,7 @@ def _on_current(
 
     @functools.wraps(method)
     def function(*args: _P.args, **kwargs: _P.kwargs) -> _Result:
-        experiment = copy.copy(_current) if fresh else _current
+        experiment = _current._successor() if fresh else _current
         result = method(experiment, *args, **kwargs)
         if fresh:
             set_current_experiment(experiment)

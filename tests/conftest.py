@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 from automl import ClassificationExperiment
+from automl.execution.runner import Runner
+from automl.execution.store import Store
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -51,6 +53,30 @@ def start():
         )
 
     return setup
+
+
+class FitClock:
+    """Time that passes only when a fit finishes, or a test moves it."""
+
+    def __init__(self):
+        self.fits, self.seconds_per_fit, self.jump = 0, 0.25, lambda: 0
+
+    def __call__(self):
+        return self.fits * self.seconds_per_fit + self.jump()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The clock of every budget in this test, so that no result depends on the machine's speed."""
+    clock, keep = FitClock(), Store.put
+
+    def counted(*arguments, **options):
+        clock.fits += 1
+        keep(*arguments, **options)
+
+    monkeypatch.setattr(Store, "put", counted)
+    monkeypatch.setattr(Runner, "clock", clock)
+    return clock
 
 
 @pytest.fixture

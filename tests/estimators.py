@@ -33,10 +33,12 @@ class Scripted(ClassifierMixin, BaseEstimator):
             raise ValueError("no luck")
         if self.act == "die":
             os._exit(3)
+        if self.act == "die once" and len(fits(self.log)) == 1:
+            os._exit(3)
         if self.act == "hang":
             time.sleep(600)
         if self.act == "slow":
-            time.sleep(0.5)
+            time.sleep(0.7)
         if self.act == "scribble":
             X[:] = 0
             print("chatter")

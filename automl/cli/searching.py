@@ -32,6 +32,7 @@ def _resumed_whole(
     from automl.display.console import Console
     from automl.display.summaries import steps_notes, steps_table
     from automl.display.tables import Sheet
+    from automl.results.history import Step
     from automl.runs import resuming
     from automl.runs.folder import checked_path
 
@@ -43,9 +44,9 @@ def _resumed_whole(
     record = resuming.finished_search(study, request, folder)
     if record is None:
         return False
-    study.history.steps, study.history.sort = record["steps"], record["sort"]
+    steps = [Step(**step) for step in record["steps"]]
     console = Console(format=experiment.output_format, wording=experiment.wording)
-    console.table(Sheet(steps_table(study), request.round))
-    console.notes([*steps_notes(study), *record["verdict"]["lines"]], result=True)
+    console.table(Sheet(steps_table(steps, record["sort"]), request.round))
+    console.notes([*steps_notes(steps), *record["verdict"]["lines"]], result=True)
     console.notes([f"{folder} already holds this run. To search further, give a larger budget."])
     return True

@@ -84,7 +84,7 @@ def reasons(board: Leaderboard) -> list[str]:
 def caption(study: Study, board: Leaderboard) -> str:
     """What the numbers are: which rows, which order, which class."""
     task, leader = study.task, board.rows[0]
-    if study.on_holdout(leader):
+    if leader.on_holdout:
         rows = f"Scores on the {len(task.split.valid):,} holdout rows"
     else:
         rows = (

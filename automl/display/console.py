@@ -1,6 +1,7 @@
 """Where tables, notes and progress go: a terminal, a notebook, or nowhere."""
 
 import contextlib
+import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -95,7 +96,9 @@ class Console:
         """The tied rows in brief, for people. A format for programs holds one table alone."""
         if self.format not in tables.FORMATS:
             self.notes([f"{boards.caption(study, board)} Tied for the lead:"], result=True)
-            tied = board.table.loc[board.table["Tied"], [board.sort.name, "TT (Sec)", "Model"]]
+            tied = board.table.loc[
+                board.require_verdict().tied, [board.sort.name, "TT (Sec)", "Model"]
+            ]
             self.table(Sheet(tied, digits))
 
     @contextlib.contextmanager
@@ -110,11 +113,10 @@ class Console:
             yield watcher
 
     def _write(self, content: str, stream: TextIO) -> None:
-        if self.verbose:
-            # A stream in a narrow encoding must not cost the user a finished run.
-            encoding = getattr(stream, "encoding", None) or "utf-8"
-            print(
-                content.encode(encoding, "backslashreplace").decode(encoding),
-                file=stream,
-                flush=True,
-            )
+        if not self.verbose:
+            return
+        try:
+            print(content, file=stream, flush=True)
+        except BrokenPipeError:
+            # The reader, such as `head`, has all that it wants. The run must still be saved.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,10 @@ from automl.data.task import Task
 from automl.errors import listed
 from automl.metrics.outcome import Prediction, usual_threshold
 from automl.metrics.registry import Metric
-from automl.modeling.combiners import CALIBRATIONS, Blend
+from automl.modeling.combiners import Blend
 from automl.modeling.prediction import beside
 from automl.modeling.recipe import Combined
-from automl.results.evaluation import Entry, Evaluation
+from automl.results.evaluation import Evaluation
 from automl.results.study import Study
 
 
@@ -23,7 +22,7 @@ def fold_table(study: Study, evaluation: Evaluation, metrics: Sequence[Metric]) 
     """A row per fold, then `Mean` and `Std`."""
     scores = study.scorer.fold_scores(evaluation, *metrics)
     names = [metric.name for metric in metrics]
-    if study.on_holdout(evaluation):
+    if evaluation.on_holdout:
         return pd.DataFrame(scores, pd.Index(["Holdout"], name="Fold"), names)
     index = pd.Index([*range(len(scores)), "Mean", "Std"], name="Fold")
     return pd.DataFrame([*scores, scores.mean(0), scores.std(0)], index, names)
@@ -56,17 +55,6 @@ def change_note(
         return ""
     against = "" if math.isnan(before) else f", against {before:.4f} for {best.name}"
     return f"{metric.name} is {after:.4f}{against}."
-
-
-def threshold_note(parts: Sequence[Entry], result: Entry) -> str:
-    """What became of the thresholds of the models that this one was made from."""
-    recipe, again = result.recipe, "optimize_threshold chooses one for this model."
-    if result.threshold is None and any(part.threshold is not None for part in parts):
-        return f"A threshold of the models given does not carry over to the new scores. {again}"
-    calibrated = isinstance(recipe, Combined) and recipe.combiner.method in CALIBRATIONS
-    if calibrated and isinstance(result.threshold, Real):
-        return f"The threshold now cuts calibrated probabilities, so it calls other rows. {again}"
-    return ""
 
 
 def weights_note(study: Study, evaluation: Evaluation) -> str:

@@ -1,6 +1,8 @@
 """Tables that describe an experiment: its setup, models, metrics and search steps."""
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
@@ -8,8 +10,10 @@ import pandas as pd
 from automl.errors import listed
 from automl.metrics.registry import Metrics
 from automl.modeling.registry import Registry
+from automl.results.history import Step
 from automl.results.study import Study
 from automl.settings import Preprocessing
+from automl.wording import spelled
 
 _MOST_CLASSES_SHOWN = 8
 _READS = {"label": "labels", "decision": "scores", "probability": "probabilities"}
@@ -41,23 +45,13 @@ def setup_table(study: Study) -> pd.DataFrame:
         "Training rows": study.size.rows,
         "Holdout rows": len(task.split.valid),
         "Columns": ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common()),
-        "Folds": f"{len(task.folds)}, {_fold_kind(study)}",
+        "Folds": f"{len(task.folds)}, {task.validation.summary}",
         "Preprocessing": _preprocessing(study.options),
         "Session id": settings.session_id,
     }
     if settings.sample_weight is not None:
         rows["Row weights"] = settings.sample_weight
     return pd.DataFrame({"Description": list(rows), "Value": list(rows.values())})
-
-
-def _fold_kind(study: Study) -> str:
-    strategy, splitter = study.task.settings.fold_strategy, study.task.splitter
-    if not isinstance(strategy, str):
-        return f"by {type(strategy).__name__}"
-    if splitter.times is not None:
-        return "in time order"
-    kind = "stratified" if strategy == "stratifiedkfold" else "plain"
-    return kind if splitter.groups is None else f"{kind}, groups kept whole"
 
 
 def _preprocessing(options: Preprocessing) -> str:
@@ -92,7 +86,8 @@ def column_notes(study: Study) -> list[str]:
     aside = "; ".join(f"{listed(names, 5)} ({reason})" for reason, names in by_reason.items())
     return [
         *task.notes,
-        *([f"Set aside: {aside}. keep_features brings one back."] if aside else []),
+        *task.validation.notes,
+        *([f"Set aside: {aside}. {spelled('keep_features')} brings one back."] if aside else []),
     ]
 
 
@@ -129,20 +124,14 @@ def metrics_table(metrics: Metrics) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
-def steps_table(study: Study) -> pd.DataFrame:
+def steps_table(steps: Sequence[Step], metric: str) -> pd.DataFrame:
     """The best model after each step of `auto_model`, and what the step gained."""
-    names = {
-        "step": "Step",
-        "model": "Model",
-        "score": study.history.sort,
-        "gain": "Gain",
-        "seconds": "Seconds",
-    }
-    return pd.DataFrame(study.history.steps).rename(columns=names).set_index("Step")
+    columns = ["Step", "Model", metric, "Gain", "Seconds"]
+    return pd.DataFrame(map(astuple, steps), columns=columns).set_index("Step")
 
 
-def steps_notes(study: Study) -> list[str]:
+def steps_notes(steps: Sequence[Step]) -> list[str]:
     notes = ["Each row is the model held after that step; a gain of 0 changed nothing."]
-    if any((step["gain"] or 0) < 0 for step in study.history.steps):
+    if any((step.gain or 0) < 0 for step in steps):
         notes.append("On so few rows the blend is kept even where one model scores better.")
     return notes

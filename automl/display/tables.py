@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import wcwidth
 from tabulate import simple_separated_format, tabulate
@@ -52,9 +53,9 @@ class Sheet:
         return ["right" if dtype.kind in "iuf" else "left" for dtype in self.flat.dtypes]
 
     def _shown(self, value: object, column: str, escape: Callable[[object], str]) -> str:
-        if value is None or (isinstance(value, float) and math.isnan(value)):
+        if value is None or value is pd.NA or (isinstance(value, float) and math.isnan(value)):
             return "-"
-        if isinstance(value, bool):
+        if isinstance(value, bool | np.bool_):
             return "yes" if value else "no"
         if isinstance(value, float):
             return f"{value:z.{3 if column in _TIMES else self.digits}f}"

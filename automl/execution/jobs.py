@@ -74,7 +74,7 @@ class _Inputs:
         )
 
 
-class Bench:
+class JobRunner:
     """Runs jobs on one dataset, keeping the latest folds' preprocessing for the next models."""
 
     def __init__(self, dataset: Dataset) -> None:
@@ -84,7 +84,7 @@ class Bench:
     def run(self, job: Job) -> Record | Failure:
         inputs, _ = attempt(lambda: self._inputs(job))
         if isinstance(inputs, Failure):
-            return Failure(f"preprocessing: {inputs.reason}")
+            return replace(inputs, reason=f"preprocessing: {inputs.reason}")
         record, warnings = attempt(lambda: _fit_and_predict(job, inputs))
         return record if isinstance(record, Failure) else replace(record, warnings=warnings)
 

@@ -23,7 +23,7 @@ Limit = tuple[float, Failure] | None
 RESTART_SECONDS = 0.1 if FORKS else 1.5
 _IDLE_SECONDS = 600
 _MOST_STARTED_AHEAD = 4
-_DIED = Failure("its worker process died, from a crash or for lack of memory")
+DIED = Failure("its worker process died, from a crash or for lack of memory")
 
 
 def pack(job: "Job") -> bytes | Failure:
@@ -81,7 +81,7 @@ class Worker:
             answer = self._process.ask("job", request)
         except (EOFError, OSError, pickle.UnpicklingError):
             self._process.kill()
-            return self._stopped or _DIED
+            return self._stopped or DIED
         finally:
             if timer:
                 timer.cancel()

@@ -3,19 +3,23 @@
 import contextlib
 import functools
 import json
+import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from automl.data.split import Fold, digest
 from automl.data.task import Task
-from automl.execution.backends import Cluster, Lanes, local_lanes
+from automl.execution.budget import Budget, Clock
+from automl.execution.cluster import Cluster
 from automl.execution.jobs import CACHE_BYTES, Dataset, Job, Record
+from automl.execution.lanes import Lanes, local_lanes
+from automl.execution.memory import usable_memory
 from automl.execution.pool import worker_count
-from automl.execution.session import Limits, Session, Watcher
+from automl.execution.scheduler import Scheduler, Watcher
+from automl.execution.session import Session
 from automl.execution.store import Store
 from automl.modeling.description import identify
 from automl.modeling.fitting import FittedSingle
@@ -30,17 +34,10 @@ _IDLE_WORKER_BYTES = 250 * 2**20
 _SMALL_TABLE_CELLS, _MOST_WORKERS_FOR_SMALL = 50_000, 8
 
 
-def usable_memory() -> float:
-    """The bytes that fits may use: most of the machine's memory, or of its container's."""
-    total = psutil.virtual_memory().total
-    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
-        with contextlib.suppress(OSError, ValueError):
-            total = min(total, int(Path(limit).read_text()))
-    return 0.8 * total
-
-
 class Runner:
     """`fit_bytes` estimates the memory that a recipe needs at a size."""
+
+    clock: Clock = time.monotonic
 
     def __init__(self, task: Task, size: Size, fit_bytes: Callable[[Single, Size], float]) -> None:
         settings = task.settings
@@ -69,7 +66,17 @@ class Runner:
         self.free_memory = max(usable_memory() - self.workers * per_worker, usable_memory() / 2)
 
     @contextlib.contextmanager
-    def session(self, limits: Limits, watcher: Watcher) -> Iterator[Session]:
+    def session(
+        self,
+        watcher: Watcher,
+        minutes: float | None = None,
+        *,
+        fit_timeout: float | None = None,
+        last_fits: int = 1,
+        strict: bool = False,
+    ) -> Iterator[Session]:
+        """No worker is taken until there is something to fit."""
+        budget = Budget.of(self.clock, minutes, fit_timeout, last_fits)
         with contextlib.ExitStack() as stack:
 
             @functools.cache
@@ -78,7 +85,8 @@ class Runner:
                     return stack.enter_context(self._cluster.lanes())
                 return stack.enter_context(local_lanes(self._dataset, self.workers))
 
-            yield Session(lanes, self._keep, self._memory_share, limits, watcher)
+            scheduler = Scheduler(lanes, self._keep, self._memory_share, watcher, strict=strict)
+            yield Session(scheduler, budget)
 
     def run(self, session: Session, recipes: Iterable[Recipe], folds: Iterable[Fold]) -> None:
         """Fit each recipe on each fold, model by model, except where that is already done."""
@@ -110,7 +118,7 @@ class Runner:
             recipe=recipe,
             fold=fold,
             options=self._options,
-            keep_model=not len(fold.valid) or fold is self._task.split,
+            keep_model=not len(fold.valid) or fold.is_holdout,
             edited=max(recipe.identity.edited, self._options_identity.edited),
         )
 

@@ -79,13 +79,13 @@ def _lighten_ensembles() -> None:
 
 
 def _serve(parent: int, request_pipe: int, answer_pipe: int) -> NoReturn:
-    from automl.execution.jobs import Bench
+    from automl.execution.jobs import JobRunner
 
     for pipe in (request_pipe, answer_pipe):
         os.set_inheritable(pipe, False)
     requests, answers = os.fdopen(request_pipe, "rb"), os.fdopen(answer_pipe, "wb")
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    bench = None
+    runner = None
     answer: Any = os.getpid()
     try:
         while True:
@@ -94,15 +94,15 @@ def _serve(parent: int, request_pipe: int, answer_pipe: int) -> NoReturn:
             answer = None
             kind, content = pickle.load(requests)
             if kind == "dataset":
-                bench = Bench(content)
+                runner = JobRunner(content)
             else:
-                answer = _answer(bench, *content)
+                answer = _answer(runner, *content)
     finally:
         os._exit(0)
 
 
 def _answer(
-    bench: Any, path: list[str], folder: str, environment: dict[str, str], job: bytes
+    runner: Any, path: list[str], folder: str, environment: dict[str, str], job: bytes
 ) -> bytes:
     import cloudpickle
 
@@ -114,7 +114,7 @@ def _answer(
         if environment != dict(os.environ):
             os.environ.clear()
             os.environ.update(environment)
-        return bytes(cloudpickle.dumps(bench.run(pickle.loads(job))))
+        return bytes(cloudpickle.dumps(runner.run(pickle.loads(job))))
 
     answer = guarded(work)
     if isinstance(answer, Failure):

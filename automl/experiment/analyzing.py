@@ -50,7 +50,7 @@ class Analyzing(Base):
         `plot_kwargs={"percent": True}` writes the confusion matrix as shares of each class.
         """
         from automl.display.plots import catalog, folds
-        from automl.results.leaderboard import current, overall
+        from automl.results.standings import current, overall
 
         study, kind = self.study, catalog.find(plot, metric, plot_kwargs)
         on_holdout = kind.on_holdout(rows)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from automl.errors import InputError
 from automl.experiment.signatures import checked
@@ -15,18 +16,14 @@ from automl.settings.pycaret import missing_attribute
 if TYPE_CHECKING:
     import pandas as pd
 
+    from automl.data.split import Fold
     from automl.display.console import Console
-    from automl.display.progress import Extent
-    from automl.execution.session import Limits, Session
+    from automl.execution.session import Session
     from automl.modeling.model import Model
     from automl.modeling.registry import Registry
     from automl.results.evaluation import Evaluation
+    from automl.results.history import SearchResult
     from automl.results.study import Study
-
-_INTERRUPTED = (
-    "Interrupted, so no model is returned. The finished fits are kept: best_model() gives the "
-    "leader so far, and the same call again does only what is left."
-)
 
 
 class Base:
@@ -70,6 +67,13 @@ class Base:
 
         return Registry()
 
+    def _successor(self) -> Self:
+        """A new experiment that starts with the models registered so far."""
+        successor = type(self)()
+        if "_registry" in vars(self):
+            successor._registry = copy.deepcopy(self._registry)
+        return successor
+
     def _console(self, verbose: bool) -> Console:
         from automl.display.console import Console
 
@@ -86,41 +90,36 @@ class Base:
         self._console(verbose).table(Sheet(table, digits))
 
     @contextlib.contextmanager
-    def _session(
-        self, verbose: bool, limits: Limits | None = None, extent: Extent | None = None
-    ) -> Iterator[Session]:
-        from automl.execution.session import Limits
-
-        runner = self.study.runner
-        with (
-            self._console(verbose).progress(extent) as bar,
-            runner.session(limits or Limits(), bar) as session,
-        ):
+    def _session(self, verbose: bool) -> Iterator[Session]:
+        with self._console(verbose).progress() as bar, self.study.runner.session(bar) as session:
             yield session
 
-    @contextlib.contextmanager
-    def _resumable(self, console: Console) -> Iterator[None]:
-        try:
-            yield
-        except KeyboardInterrupt:
-            if self.output_format is None:
-                console.notes([_INTERRUPTED])
-            raise
+    def _folds(self, fold: Any, model: Any, verbose: bool) -> tuple[Fold, ...]:
+        folds, notes = self.study.folds(fold)
+        self._console(verbose).notes(notes)
+        return self.study.folds_of(model) if fold is None else folds
+
+    def _finish_search(self, result: SearchResult, verbose: bool, digits: int) -> list[Model]:
+        from automl.display.outcomes import show_search
+
+        self.study.history.add(result)
+        self._table = show_search(self._console(verbose), self.study, result, digits)
+        if result.error:
+            raise result.error
+        return list(result.models)
+
+    def _finish_model(self, result: SearchResult, verbose: bool, digits: int) -> Model:
+        from automl.display.outcomes import show_model
+
+        self.study.history.add(result)
+        self._table = show_model(self._console(verbose), self.study, result, digits)
+        return result.models[0]
 
     def _evaluation(self, model: Model, verbose: bool = False) -> Evaluation:
         """A model's out-of-fold predictions. Only one from elsewhere needs any fit for them."""
         study = self.study
         with self._session(verbose) as session:
             return study.evaluate(study.entry(model), study.folds_of(model), session)
-
-    def _report(self, evaluation: Evaluation, verbose: bool, digits: int, *further: str) -> None:
-        """Show one model's folds, with what there is to say about them."""
-        from automl.display.fold_tables import fold_notes, fold_table
-
-        study = self.study
-        metrics = study.metrics.columns(*(study.metrics[name] for name in further))
-        self._show(fold_table(study, evaluation, metrics), verbose, digits)
-        self._console(verbose).notes(fold_notes(study, evaluation, metrics))
 
 
 def fitted_model(model: Any) -> Model:

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from automl.modeling.model import Model
-    from automl.results.leaderboard import Leaderboard
     from automl.results.verdict import Verdict
 
 _RACE_HINT = "race=True stops models that cannot win, and is much quicker on a large table."
@@ -29,20 +28,11 @@ class Comparing(Base):
         from automl.display.progress import Extent
         from automl.search.compare import compare
 
-        study, console = self.study, self._console(request.verbose)
         could_race = request.cross_validation and not request.race
-        extent = Extent(request.race, request.budget_time)
-        with (
-            self._resumable(console),
-            console.progress(extent, _RACE_HINT if could_race else None) as bar,
-        ):
-
-            def publish(board: Leaderboard) -> None:
-                bar.close()
-                self._table = board.table
-                console.leaderboard(study, board, request.round)
-
-            models = compare(study, request, bar, publish)
+        extent, hint = Extent(request.race, request.budget_time), _RACE_HINT if could_race else None
+        with self._console(request.verbose).progress(extent, hint) as bar:
+            result = compare(self.study, request, bar)
+        models = self._finish_search(result, request.verbose, request.round)
         return models if request.n_select > 1 else models[0]
 
     @checked
@@ -66,25 +56,19 @@ class Comparing(Base):
         training rows, and `cross_validation=False` scores on the holdout instead.
         """
         from automl.display.fold_tables import train_and_fold_table
-        from automl.results.final import fit_model
-        from automl.search.thresholds import at_probability
+        from automl.search.creating import at_probability, create
 
         study = self.study
-        entry = at_probability(
-            study, study.entry(estimator, engine, **params), probability_threshold
-        )
+        entry = study.entry_to_refit(estimator, engine, **params)
+        entry = at_probability(study, entry, probability_threshold)
         folds, notes = study.folds(fold, cross_validation=cross_validation)
         self._console(verbose).notes(notes)
         with self._session(verbose) as session:
             trained = study.on_training_rows(entry, folds, session) if return_train_score else None
-            evaluation = study.evaluate(entry, folds, session)
-            study.history.add(evaluation)
-            study.history.holdout_uses += not cross_validation
-            model = fit_model(study, evaluation, session)
-        if trained is None:
-            self._report(evaluation, verbose, round)
-        else:
-            self._show(train_and_fold_table(study, trained, evaluation), verbose, round)
+            result = create(study, session, entry, folds)
+        model = self._finish_model(result, verbose and trained is None, round)
+        if trained is not None:
+            self._show(train_and_fold_table(study, trained, result.rows[0]), verbose, round)
         return model
 
     @checked
@@ -92,7 +76,7 @@ class Comparing(Base):
         """Everything evaluated so far, ranked by `sort` or as the last comparison was."""
         from automl.display.board import caption
         from automl.display.frames import captioned
-        from automl.results.leaderboard import overall
+        from automl.results.standings import overall
 
         board = overall(self.study, sort)
         self._table = board.table
@@ -105,7 +89,7 @@ class Comparing(Base):
         """The current leaderboard as text. CSV and JSON are never rounded."""
         from automl.display.board import board_sheet
         from automl.display.tables import FORMATS
-        from automl.results.leaderboard import current
+        from automl.results.standings import current
 
         if format not in FORMATS:
             raise unknown("format", format, FORMATS)
@@ -114,18 +98,15 @@ class Comparing(Base):
     @checked
     def best_model(self, optimize: str | None = None) -> Model:
         """The best model so far by `optimize`, or by the last comparison's metric."""
-        from automl.results.final import fit_model
-        from automl.results.leaderboard import overall
+        from automl.results.standings import leader, overall
 
-        board = overall(self.study, optimize)
-        board.require_verdict()
         with self._session(verbose=False) as session:
-            return fit_model(self.study, board.rows[0], session)
+            return leader(self.study, overall(self.study, optimize), session)
 
     @checked
     def verdict(self) -> Verdict:
         """The winner, the models tied with it, and the score to expect from it on new rows."""
-        from automl.results.leaderboard import current
+        from automl.results.standings import current
 
         return current(self.study).require_verdict()
 

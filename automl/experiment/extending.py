@@ -66,7 +66,6 @@ class Extending(Base):
 
         if "multiclass" in kwargs:
             raise InputError("Leave multiclass out: a metric that cannot score a table shows why.")
-        self.study.history.board = None
         self.study.metrics.add(
             custom_metric(
                 id, name, score_func, target, greater_is_better, kwargs, self.study.task.target
@@ -77,4 +76,3 @@ class Extending(Base):
     def remove_metric(self, name_or_id: str) -> None:
         """Take a metric out of this experiment."""
         self.study.metrics.remove(name_or_id)
-        self.study.history.board = None

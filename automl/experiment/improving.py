@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from automl.errors import RunError
 from automl.experiment.base import Base
 from automl.experiment.signatures import checked, takes
 from automl.settings import Auto
-from automl.settings.options import FLAG, MINUTES, as_list, one_of, whole
+from automl.settings.options import as_list, one_of
 
 if TYPE_CHECKING:
     from automl.modeling.model import Model
     from automl.results.evaluation import Entry
-
-_UNBALANCED = (
-    "Calibration brings back the true class shares, which undoes fix_imbalance in the labels."
-)
 
 
 class Improving(Base):
@@ -26,7 +20,7 @@ class Improving(Base):
     def tune_model(
         self,
         estimator: Any,
-        optimize: str = "Accuracy",
+        optimize: str | None = None,
         n_iter: int | None = None,
         custom_grid: Mapping[str, Any] | None = None,
         budget_time: float | None = None,
@@ -45,41 +39,16 @@ class Improving(Base):
         `choose_better` keeps the model given unless one beats it. `return_tuner` returns
         (model, Optuna study). `fold` gives other folds than the model was scored on.
         """
-        from automl.display.fold_tables import change_note
         from automl.display.progress import Extent
-        from automl.execution.session import Limits
-        from automl.results.final import fit_model
-        from automl.search.tuning import search_space, tune
+        from automl.search.tuning import tune_one
+        from automl.settings.search import Tune
 
-        FLAG.check("choose_better", choose_better)
-        FLAG.check("return_tuner", return_tuner)
-        if n_iter is not None:
-            whole(1).check("n_iter", n_iter)
-        if budget_time is not None:
-            MINUTES.check("budget_time", budget_time)
-        study, metric = self.study, self.study.metrics[optimize]
-        entry = study.entry(estimator)
-        study.require_measurable(entry, metric)
-        entry, space = search_space(study, entry, custom_grid)
-        trials = n_iter or (None if budget_time is None else math.inf)
-        extent = Extent(in_rounds=True, minutes=budget_time)
-        with self._session(verbose, Limits.of(budget_time), extent) as session:
-            base = study.history.add(
-                study.evaluate(entry, self._folds(fold, estimator, verbose), session)
-            )
-            found = tune(study, session, base, metric, space, trials, must_beat_base=choose_better)
-            contenders = list(filter(None, [base if choose_better else None, found.best]))
-            if not contenders:
-                raise RunError(f"No setting finished. {' '.join(found.failures[:3])}")
-            best = max(contenders, key=lambda each: study.scorer.merit(each, metric))
-            model = fit_model(study, study.history.add(best), session)
-        self._report(best, verbose, round, optimize)
-        notes = found.notes(best, metric)
-        notes += [] if best is base else [change_note(study, [base], best, metric)]
-        if (sort := study.sort.name) != metric.name and study.history.request is not None:
-            notes.append(f"The leaderboard ranks by {sort}; optimize={sort!r} tunes for that.")
-        self._console(verbose).notes(notes)
-        return (model, found.tuner) if return_tuner else model
+        request = Tune(optimize, n_iter, custom_grid, budget_time, choose_better, return_tuner)
+        folds = self._folds(fold, estimator, verbose)
+        with self._console(verbose).progress(Extent(in_rounds=True, minutes=budget_time)) as bar:
+            result, tuner = tune_one(self.study, estimator, folds, request, bar)
+        model = self._finish_model(result, verbose, round)
+        return (model, tuner) if return_tuner else model
 
     @checked
     def ensemble_model(
@@ -90,7 +59,7 @@ class Improving(Base):
         n_estimators: int = 10,
         fold: Any = None,
         choose_better: bool = False,
-        optimize: str = "Accuracy",
+        optimize: str | None = None,
         round: int = 4,
         verbose: bool = True,
     ) -> Model:
@@ -110,7 +79,7 @@ class Improving(Base):
         method: Literal["auto", "soft"] = "auto",
         fold: Any = None,
         choose_better: bool = False,
-        optimize: str = "Accuracy",
+        optimize: str | None = None,
         round: int = 4,
         verbose: bool = True,
     ) -> Model:
@@ -133,7 +102,7 @@ class Improving(Base):
         *,
         fold: Any = None,
         choose_better: bool = False,
-        optimize: str = "Accuracy",
+        optimize: str | None = None,
         round: int = 4,
         verbose: bool = True,
     ) -> Model:
@@ -155,42 +124,23 @@ class Improving(Base):
         verbose: bool = True,
     ) -> Model:
         """Make the probabilities match observed rates. It gives `ridge` and `svm` probabilities."""
-        from automl.search.ensembles import calibrate
+        from automl.search.creating import calibrate
 
-        entry = calibrate(self.study.entry(estimator), method)
-        model = self._built(entry, [estimator], fold, False, "Log Loss", round, verbose)
-        if self.study.options.fix_imbalance and method != "temperature":
-            self._console(verbose).notes([_UNBALANCED])
-        return model
+        entry, folds = self.study.entry(estimator), self._folds(fold, estimator, verbose)
+        with self._session(verbose) as session:
+            result = calibrate(self.study, session, entry, method, folds)
+        return self._finish_model(result, verbose, round)
 
     @takes(Auto)
     def auto_model(self, request: Auto) -> Model:
         """Race, tune, blend, then calibrate or choose a threshold, within the time given."""
         from automl.display.progress import Extent
-        from automl.display.summaries import steps_notes, steps_table
-        from automl.results.leaderboard import current
         from automl.search.auto import search
 
-        study, console = self.study, self._console(request.verbose)
         extent = Extent(in_rounds=True, minutes=request.budget_time)
-        try:
-            with self._resumable(console), console.progress(extent) as bar:
-                model = search(study, request, bar)
-        except (KeyboardInterrupt, RunError):
-            if (board := current(study)).rows:
-                self._table = board.table
-                console.leaderboard(study, board, request.round)
-            raise
-        board = current(study)
-        console.finalists(study, board, request.round)
-        self._show(steps_table(study), request.verbose, request.round)
-        console.notes([*steps_notes(study), *board.require_verdict().lines], result=True)
-        return model
-
-    def _folds(self, fold: Any, model: Any, verbose: bool) -> Any:
-        folds, notes = self.study.folds(fold)
-        self._console(verbose).notes(notes)
-        return self.study.folds_of(model) if fold is None else folds
+        with self._console(request.verbose).progress(extent) as bar:
+            result = search(self.study, request, bar)
+        return self._finish_search(result, request.verbose, request.round)[0]
 
     def _built(
         self,
@@ -198,29 +148,13 @@ class Improving(Base):
         parts: Sequence[Any],
         fold: Any,
         choose_better: bool,
-        optimize: str,
+        optimize: str | None,
         digits: int,
         verbose: bool,
     ) -> Model:
-        """Evaluate an entry made from `parts`, and fit it or, if asked, a part that beats it."""
-        from automl.display.fold_tables import change_note, threshold_note, weights_note
-        from automl.results.final import fit_model
+        from automl.search.creating import improve
 
-        FLAG.check("choose_better", choose_better)
-        study, metric = self.study, self.study.metrics[optimize]
-        folds = self._folds(fold, parts[0], verbose)
-        given = [study.entry(part) for part in parts]
-        rivals = given if choose_better else []
+        given, folds = list(map(self.study.entry, parts)), self._folds(fold, parts[0], verbose)
         with self._session(verbose) as session:
-            rows = [study.history.add(study.evaluate(e, folds, session)) for e in [entry, *rivals]]
-            best = max(rows, key=lambda row: study.scorer.merit(row, metric))
-            model = fit_model(study, best, session)
-            study.run(given, folds, session)
-            known = [study.evaluation(each, folds, session) for each in given]
-        self._report(best, verbose, digits, optimize)
-        notes = [f"{best.name} scored better, and is returned."]
-        if best is rows[0]:
-            notes = [weights_note(study, best), threshold_note(given, entry)]
-            notes.append(change_note(study, known, best, metric))
-        self._console(verbose).notes(filter(None, notes))
-        return model
+            result = improve(self.study, session, entry, given, folds, optimize, choose_better)
+        return self._finish_model(result, verbose, digits)

@@ -15,9 +15,7 @@ from automl.settings.options import as_list
 def _columns(study: Study, rows: Rows) -> pd.DataFrame:
     """Without the target, and the columns that the user said are no features."""
     task, settings = study.task, study.task.settings
-    roles = [
-        name for name in (settings.fold_groups, settings.sample_weight) if isinstance(name, str)
-    ]
+    roles = filter(None, (task.validation.group_column, settings.sample_weight))
     named = {clean_name(name) for name in (*roles, *as_list(settings.ignore_features))}
     dropped = named - {column.name for column in task.schema.used} | {task.target.name}
     return task.input_rows(rows).drop(columns=list(dropped), errors="ignore")

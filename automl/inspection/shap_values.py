@@ -61,8 +61,8 @@ def _background(subject: Subject, size: int) -> pd.DataFrame:
     task, model = subject.study.task, subject.model
     drawn = np.random.default_rng(task.settings.session_id).permutation(task.split.train)
     rows = model.features(task.input_rows(drawn[: 20 * size]))
-    said = model.prediction(rows)
-    order = np.lexsort((said.scores.max(1), said.labels))
+    scores = model.prediction(rows).scores  # Not its labels, which move with the threshold.
+    order = np.lexsort((scores.max(1), scores.argmax(1)))
     size = min(size, len(order))
     return rows.take(order[((np.arange(size) + 0.5) * len(order) / size).astype(int)])
 

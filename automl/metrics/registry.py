@@ -36,6 +36,11 @@ class Metric:
         """Multiply by this, and more is always better."""
         return 1 if self.greater_is_better else -1
 
+    @property
+    def has_units(self) -> bool:
+        """Whether a gap of 0.01 means nothing by itself, as for a cost or the user's own metric."""
+        return self.bounds == UNBOUNDED
+
     def lacks(self, kind: ScoreKind) -> str | None:
         """Why a model that gives this kind of score cannot be measured, if it cannot."""
         if self.reads == "probability" and kind != "probability":

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from automl.data.split import Fold
-from automl.errors import RunError
+from automl.execution.scheduler import INTERRUPTED
 from automl.execution.session import Session
 from automl.modeling.combiners import Blend
 from automl.modeling.fitting import Fitted, FittedCombined
@@ -28,8 +28,11 @@ def fit_model(
 ) -> Model:
     """Fit on the training rows, or with `final` on every row."""
     task, recipe = study.task, evaluation.recipe
-    rows = np.append(task.split.train, task.split.valid) if final else task.split.train
-    folds = task.folds if study.on_holdout(evaluation) else evaluation.folds
+    rows = task.split.train
+    if final:  # With both groups and time order, some rows are on neither side of the split.
+        both = np.append(rows, task.split.valid)
+        rows = np.append(both, np.setdiff1d(np.arange(len(task.y)), both))
+    folds = task.folds if evaluation.on_holdout else evaluation.folds
     fitted = _fitted(study, recipe, rows, folds, session)
     origin = replace(origin_of(study, evaluation), split=None if final else task.split_key)
     grouped = task.splitter.groups is not None
@@ -45,8 +48,9 @@ def origin_of(study: Study, evaluation: Evaluation) -> Origin:
 
 
 def _run(study: Study, recipes: Sequence[Recipe], rows: Rows, session: Session) -> None:
-    session.lift_budget()
-    study.runner.run(session, recipes, [Fold(rows, rows[:0])])
+    study.runner.run(
+        session.within(session.budget.for_last_fits()), recipes, [Fold(rows, rows[:0])]
+    )
 
 
 def _fitted(
@@ -62,5 +66,6 @@ def _fitted(
     _run(study, [recipe], rows, session)
     fitted = study.runner.fitted(recipe, rows)
     if fitted is None:
-        raise RunError(f"{recipe.name} could not be fitted on all rows: {session.failure(recipe)}")
+        failure = session.scheduler.failure(recipe) or INTERRUPTED
+        raise failure.as_error(f"{recipe.name} could not be fitted on all rows:")
     return fitted

@@ -1,53 +1,99 @@
-"""What an experiment was asked, and the rows that it has evaluated."""
+"""What each call found, and the experiment's record of them all."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from automl.modeling.model import Origin
-from automl.results.evaluation import Evaluation
+from automl.metrics.registry import Metric
+from automl.modeling.model import Model, Origin
+from automl.results.evaluation import Evaluation, unique_id
+from automl.results.leaderboard import Leaderboard
 from automl.settings import Auto, Compare
 
 
-@dataclass
-class History:
-    """What was asked and found, for `get_leaderboard`, `verdict` and the report.
+@dataclass(frozen=True)
+class Step:
+    """The model that `auto_model` held after one of its steps."""
 
-    `request` is the last `compare_models` or `auto_model` call, and `sort` its metric's name.
-    `searched` says that racing or tuning dropped candidates that are not in `evaluations`.
-    `steps` holds `auto_model`'s steps, and `chosen` its result. `board` is the last search's
-    leaderboard, until something else is evaluated.
-    """
+    step: str
+    model: str
+    score: float
+    gain: float | None
+    seconds: float
 
-    evaluations: dict[str, Evaluation] = field(default_factory=dict)
-    request: Compare | Auto | None = None
-    sort: str = "Accuracy"
-    searched: bool = False
-    steps: list[dict[str, Any]] = field(default_factory=list)
+
+@dataclass(frozen=True, eq=False)
+class SearchResult:
+    """All that one call found."""
+
+    rows: tuple[Evaluation, ...] = ()
+    """The rows to list among the experiment's."""
+    models: tuple[Model, ...] = ()
     chosen: Evaluation | None = None
+    """The row of the first model."""
+    made_from: tuple[Evaluation, ...] = ()
+    """The rows that the call set out to improve on, by `metric`."""
+    metric: Metric | None = None
+    notes: tuple[str, ...] = ()
+    request: Compare | Auto | None = None
+    board: Leaderboard | None = None
+    steps: tuple[Step, ...] = ()
+    dropped_candidates: bool = False
+    """Whether racing or tuning tried more than `rows` shows."""
     holdout_uses: int = 0
-    board: Any = None
+    error: BaseException | None = None
+    """What cut the call short, to be raised once the finished rows are kept and shown."""
+
+
+class History:
+    def __init__(self) -> None:
+        self._results: list[SearchResult] = []
+        self._listed: dict[str, Evaluation] = {}
+        self._board: Leaderboard | None = None
+
+    def add(self, result: SearchResult) -> SearchResult:
+        self._results.append(result)
+        finished = {key for key, row in self._listed.items() if row.ok}
+        new = [
+            row for row in {row.key: row for row in result.rows}.values() if row.key not in finished
+        ]
+        for row in new:
+            # A stopped row gives way to any later try.
+            self._listed = {
+                key: other
+                for key, other in self._listed.items()
+                if other.ok or other.recipe.identity.key != row.recipe.identity.key
+            }
+            self._listed[row.key] = replace(row, id=unique_id(row.id, self._listed.values()))
+        if new or result.board:
+            self._board = result.board
+        return result
+
+    @property
+    def rows(self) -> list[Evaluation]:
+        """Everything evaluated, each under an id of its own."""
+        return list(self._listed.values())
+
+    @property
+    def search(self) -> SearchResult:
+        """The last `compare_models` or `auto_model`, or an empty result."""
+        return next((each for each in reversed(self._results) if each.request), SearchResult())
+
+    @property
+    def board(self) -> Leaderboard | None:
+        """The last search's leaderboard, until something else is evaluated."""
+        return self._board
+
+    @property
+    def dropped_candidates(self) -> bool:
+        return any(result.dropped_candidates for result in self._results)
+
+    @property
+    def holdout_uses(self) -> int:
+        return sum(result.holdout_uses for result in self._results)
 
     def row_of(self, model: Any) -> Evaluation | None:
         """The row that a model was fitted for, if that was here."""
-        return self.evaluations.get(getattr(model, "origin_", Origin()).evaluation or "")
-
-    def add(self, evaluation: Evaluation) -> Evaluation:
-        """Keep a row under an id of its own. A stopped row gives way to any later try."""
-        identity = evaluation.recipe.identity.key
-        if evaluation.key in self.evaluations and self.evaluations[evaluation.key].ok:
-            return self.evaluations[evaluation.key]
-        self.evaluations = {
-            key: other
-            for key, other in self.evaluations.items()
-            if other.ok or other.recipe.identity.key != identity
-        }
-        self.board = None
-        taken = [other.id for other in self.evaluations.values()]
-        self.evaluations[evaluation.key] = replace(evaluation, id=unique_id(evaluation.id, taken))
-        return self.evaluations[evaluation.key]
-
-
-def unique_id(wanted: str, taken: Sequence[str]) -> str:
-    names = (wanted if number == 1 else f"{wanted}_{number}" for number in range(1, len(taken) + 2))
-    return next(name for name in names if name not in taken)
+        key = getattr(model, "origin_", Origin()).evaluation
+        # A ranking may have given a listed row a threshold.
+        cut = (row for r in self._results for row in (r.board.rows if r.board else [r.chosen]))
+        return next((row for row in (*self.rows, *cut) if row and row.ok and row.key == key), None)

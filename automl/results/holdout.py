@@ -4,6 +4,7 @@ import pandas as pd
 
 from automl.errors import InputError
 from automl.modeling.model import Model
+from automl.results.history import SearchResult
 from automl.results.study import Study
 
 
@@ -15,7 +16,7 @@ def holdout_rows(study: Study, model: Model, otherwise: str) -> pd.DataFrame:
             "rows, so it may have seen the holdout and its scores there would mean nothing. "
             f"Use the model from before finalize_model, or {otherwise}."
         )
-    study.history.holdout_uses += 1
+    study.history.add(SearchResult(holdout_uses=1))
     return study.task.input_rows(study.task.split.valid)
 
 

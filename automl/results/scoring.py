@@ -26,7 +26,7 @@ class _Known:
 
 class Scorer:
     def __init__(self, task: Task) -> None:
-        self._task = task
+        self.task = task
         self._known: WeakKeyDictionary[Prediction, _Known] = WeakKeyDictionary()
         self._shares: dict[tuple[str, bool], Array] = {}
 
@@ -36,7 +36,7 @@ class Scorer:
         for fold, prediction in zip(evaluation.folds, evaluation.predictions, strict=False):
             known = self._known.setdefault(prediction, _Known()).scores
             if missing := [metric for metric in metrics if metric not in known]:
-                outcome = outcome_of(self._task, fold.valid, prediction)
+                outcome = outcome_of(self.task, fold.valid, prediction)
                 known.update({metric: metric.score(outcome) for metric in missing})
             rows.append([known[metric][0] for metric in metrics])
         return np.array(rows, dtype=float).reshape(len(rows), len(metrics))
@@ -81,40 +81,32 @@ class Scorer:
         return ratio((np.nan_to_num(values) * shares).sum(0), shares.sum(0), np.nan)
 
     def units(self, folds: tuple[Fold, ...]) -> int:
-        """How many independent rows or groups the folds score."""
-        return len(np.unique(np.concatenate([self._unit_of_row[fold.valid] for fold in folds])))
+        """How many independent rows, groups or blocks of time the folds score."""
+        return len(np.unique(np.concatenate([self.task.units[fold.valid] for fold in folds])))
 
     def _fold_draws(
         self, fold: Fold, prediction: Prediction, metric: Metric, left_out: bool
     ) -> Array:
         known = self._known.setdefault(prediction, _Known()).draws
         if (metric, left_out) not in known:
-            times = self._times_drawn[self._unit_of_row[fold.valid]]
+            times = self._times_drawn[self.task.units[fold.valid]]
             mass = (times == 0 if left_out else times).astype(np.float32)
             if (fold.key, left_out) not in self._shares:
                 self._shares[fold.key, left_out] = mass.mean(0, dtype=float)
-            outcome = outcome_of(self._task, fold.valid, prediction)
+            outcome = outcome_of(self.task, fold.valid, prediction)
             if outcome.weights is not None:
                 mass = mass * outcome.weights[:, None]
             known[metric, left_out] = metric.compute(replace(outcome, weights=mass))
         return known[metric, left_out]
 
     @cached_property
-    def _unit_of_row(self) -> Array:
-        """Rows of one group are drawn together. Rows of a given holdout count singly."""
-        groups, rows = self._task.splitter.groups, len(self._task.y)
-        if groups is None:
-            return np.arange(rows)
-        return np.append(groups, groups.max() + 1 + np.arange(rows - len(groups)))
-
-    @cached_property
     def _times_drawn(self) -> Array:
-        draws = _DRAWS if len(self._task.y) < _MANY_ROWS else _FEWER_DRAWS
-        return self._poisson((int(self._unit_of_row.max()) + 1, draws))
+        draws = _DRAWS if len(self.task.y) < _MANY_ROWS else _FEWER_DRAWS
+        return self._poisson((int(self.task.units.max()) + 1, draws))
 
     def _poisson(self, shape: tuple[int, int]) -> Array:
         """Poisson(1) counts, the bootstrap's usual stand-in, from a table of 256 quantiles."""
         cumulative = special.pdtr(np.arange(8), 1.0)
         table = np.searchsorted(cumulative, (np.arange(256) + 0.5) / 256).astype(np.uint8)
-        generator = np.random.default_rng(self._task.settings.session_id)
+        generator = np.random.default_rng(self.task.settings.session_id)
         return np.asarray(table[generator.integers(256, size=shape, dtype=np.uint8)])

@@ -6,9 +6,10 @@ from typing import Any
 
 from automl.data.split import Fold
 from automl.data.task import Task
-from automl.errors import Failure, InputError, RunError, attempt
+from automl.errors import Failure, InputError, attempt
 from automl.execution.runner import Runner
-from automl.execution.session import INTERRUPTED, Session
+from automl.execution.scheduler import INTERRUPTED
+from automl.execution.session import Session
 from automl.metrics.outcome import Prediction
 from automl.metrics.registry import Metric, Metrics
 from automl.metrics.threshold import Goal
@@ -22,16 +23,14 @@ from automl.modeling.recipe import Combined, Recipe, Single
 from automl.modeling.registry import Registry
 from automl.modeling.spec import Size
 from automl.reading.limits import MAX_CELLS, MAX_ENCODED_WIDTH
-from automl.results.evaluation import (
-    Entry,
-    Evaluation,
-    combined_predictions,
-    fit_combiner,
-    with_threshold,
-)
+from automl.results.aim import usual_aim
+from automl.results.cross_fitting import combined_predictions, fit_combiner
+from automl.results.evaluation import Entry, Evaluation
 from automl.results.history import History
 from automl.results.scoring import Scorer
 from automl.settings.options import SPLITTER, whole
+from automl.task_kind import kind_of
+from automl.wording import spelled
 
 _MOST_ENCODED_CELLS = 5 * MAX_CELLS
 
@@ -43,7 +42,8 @@ class Study:
         check_options(self.options)
         if task.weights is not None and resamples(self.options):
             raise InputError(
-                "A sampler makes rows with no sample_weight. Use fix_imbalance_method='weights'."
+                f"A sampler makes rows with no {spelled('sample_weight')}. "
+                f"Use {spelled('fix_imbalance_method', 'weights')}."
             )
         self.size = _size(task)
         self.metrics = Metrics()
@@ -68,8 +68,15 @@ class Study:
         (whole(2) | SPLITTER).check("fold", fold)
         return self.task.splitter.folds(self.task.split.train, fold)
 
-    def entry(self, model: Any, engine: str | None = None, **params: Any) -> Entry:
-        """What to evaluate for an id, an estimator, or a model that we returned."""
+    def entry(self, model: Any) -> Entry:
+        """What to evaluate for an id, an estimator, or a model that was fitted on these rows."""
+        if isinstance(model, Model):
+            self._require_own_task(model)
+            self._require_own_rows(model)
+        return self.entry_to_refit(model)
+
+    def entry_to_refit(self, model: Any, engine: str | None = None, **params: Any) -> Entry:
+        """As `entry`, for a call that says it fits anew, and so may take a model from elsewhere."""
         if not isinstance(model, Model):
             seed = self.options.session_id
             recipe = self.registry.recipe(model, self.size, seed, engine, params)
@@ -92,10 +99,17 @@ class Study:
     def folds_of(self, model: Any) -> tuple[Fold, ...]:
         """The folds that a model was cross-validated on here, else the setup's."""
         known = self.history.row_of(model)
-        return known.folds if known and not self.on_holdout(known) else self.task.folds
+        return known.folds if known and not known.on_holdout else self.task.folds
 
-    def on_holdout(self, evaluation: Evaluation) -> bool:
-        return evaluation.folds[0] is self.task.split
+    def _require_own_rows(self, model: Model) -> None:
+        """Scores from new fits must not pass for those of a model that learned from other rows."""
+        origin = vars(model).get("origin_")
+        if origin is None or origin.split == self.task.split_key:
+            return
+        here = Evaluation(Entry(model.recipe, model.threshold), "", "", self.task.folds)
+        finalized_here = self.history.row_of(model) or origin.evaluation == here.key
+        if origin.split is not None or not finalized_here:
+            raise fitted_elsewhere(model)
 
     def _require_own_task(self, model: Model) -> None:
         """Folds run here describe a model only if it reads and prepares the table as we do."""
@@ -113,9 +127,11 @@ class Study:
 
     @property
     def sort(self) -> Metric:
-        """The metric that the last search ranked by, or the first if that has been removed."""
-        known = self.history.sort in self.metrics
-        return self.metrics[self.history.sort] if known else next(iter(self.metrics))
+        """The metric that the last search ranked by, if it is still known."""
+        board = self.history.search.board
+        if board and board.sort in list(self.metrics):
+            return board.sort
+        return usual_aim(self.task, self.metrics).metric
 
     def shown_metrics(self) -> list[Metric]:
         return self.metrics.columns(self.sort)
@@ -130,7 +146,7 @@ class Study:
             raise InputError(
                 f"{what} needs two classes, and {target.name!r} has {len(target.classes)}: a row "
                 "gets the class with the highest score, so there is no threshold. To favour rare "
-                "classes, use setup(fix_imbalance=True)."
+                f"classes, set up with {spelled('fix_imbalance', True)}."
             )
 
     def obstacle(self, entry: Entry) -> Failure | None:
@@ -151,7 +167,7 @@ class Study:
             [self.runner.record(single, fold) for single in recipe.singles] for fold in folds
         ]
         if not all(map(all, records)):
-            return blank.failed(session.failure(recipe) or INTERRUPTED)
+            return blank.failed(session.scheduler.failure(recipe) or INTERRUPTED)
 
         def derive() -> Evaluation:
             found = replace(
@@ -162,7 +178,7 @@ class Study:
                     dict.fromkeys(w for fold in records for r in fold if r for w in r.warnings)
                 ),
             )
-            return with_threshold(self.task, found)
+            return kind_of(self.task).with_threshold(self.task, found)
 
         derived, _ = attempt(derive)
         return blank.failed(derived) if isinstance(derived, Failure) else derived
@@ -173,8 +189,8 @@ class Study:
             raise InputError(f"{entry.recipe.name} cannot run here: {obstacle.reason}.")
         self.run([entry], folds, session)
         evaluation = self.evaluation(entry, folds, session)
-        if not evaluation.ok:
-            raise RunError(f"{evaluation.name} {evaluation.status}")
+        if evaluation.stopped:
+            raise evaluation.stopped.as_error(evaluation.name)
         return evaluation
 
     def on_training_rows(
@@ -190,7 +206,7 @@ class Study:
     def run(self, entries: Sequence[Entry], folds: tuple[Fold, ...], session: Session) -> None:
         recipes = [entry.recipe for entry in entries]
         self.runner.run(session, recipes, folds)
-        if folds[0] is self.task.split:  # A combiner still learns from the training rows' folds.
+        if folds[0].is_holdout:  # A combiner still learns from the training rows' folds.
             self.runner.run(
                 session, [r for r in recipes if isinstance(r, Combined)], self.task.folds
             )
@@ -200,7 +216,7 @@ class Study:
             records = (self.runner.record(recipe, fold) for fold in folds)
             return tuple(record.prediction for record in records if record and record.prediction)
         members = [self.predictions(member, folds) for member in recipe.members]
-        if folds[0] is not self.task.split:
+        if not folds[0].is_holdout:
             return combined_predictions(self.task, recipe, folds, members)
         return (self.combiner(recipe, self.task.folds).combine([each[0] for each in members]),)
 
@@ -210,6 +226,14 @@ class Study:
         return fit_combiner(self.task, recipe, folds, members)
 
 
+def fitted_elsewhere(model: Model) -> InputError:
+    return InputError(
+        f"{model.name} was fitted on other rows than this experiment's training rows. This call "
+        "would fit it again, and the scores would not be those of the model given. To score it as "
+        "it is, use predict_model(model, data=...). To fit it again here, use create_model(model)."
+    )
+
+
 def _size(task: Task) -> Size:
     classes = len(task.target.classes)
     width = encoded_width(task.features, task.schema, task.settings, classes)
@@ -217,6 +241,7 @@ def _size(task: Task) -> Size:
         raise InputError(
             f"Encoding would give {width:,} columns for {len(task.y):,} rows; the limits are "
             f"{MAX_ENCODED_WIDTH:,} columns and {_MOST_ENCODED_CELLS:,} cells. Lower "
-            "max_encoding_ohe, or leave text and many-valued columns out with ignore_features."
+            f"{spelled('max_encoding_ohe')}, or leave text and many-valued columns out with "
+            f"{spelled('ignore_features')}."
         )
     return Size(len(task.split.train), width, classes)

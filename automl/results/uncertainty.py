@@ -13,6 +13,7 @@ from automl.results.evaluation import Evaluation
 from automl.results.scoring import Scorer
 
 ALPHA = 0.05
+_PLAUSIBLE = -2.0
 
 
 @dataclass(frozen=True)
@@ -54,14 +55,41 @@ def lead(scorer: Scorer, ahead: Evaluation, behind: Evaluation, metric: Metric) 
     return Lead(float(leads.mean()), total / len(estimates), freedom)
 
 
-def is_better(
-    scorer: Scorer, ahead: Evaluation, behind: Evaluation, metric: Metric, risk: float
-) -> bool:
-    """A paired one-sided t test, with Nadeau and Bengio's term for overlapping training rows."""
-    folds = ahead.folds
-    overlap = np.mean([len(f.valid) / len(f.train) for f in folds]) if len(folds) > 1 else 0
-    found = lead(scorer, ahead, behind, metric)
-    return found.mean > found.margin(1 / len(folds) + float(overlap), risk) + 1e-12
+def margins_ahead(
+    scorer: Scorer, rivals: Sequence[Evaluation], row: Evaluation, metric: Metric
+) -> Array:
+    """Each rival's lead over the row, in margins of error. Above 1, the lead is beyond chance.
+
+    The margin comes from a bootstrap of the largest studentised lead, so it allows for the number
+    of rivals and for how alike they are (Lei, 2020).
+    """
+    leads = np.array([scorer.merit(rival, metric) - scorer.merit(row, metric) for rival in rivals])
+    drawn = np.array([scorer.draws(rival, metric) for rival in rivals]) - scorer.draws(row, metric)
+    drawn = metric.sign * drawn[:, ~np.isnan(drawn).any(0)]
+    units = len(row.folds) if metric.custom else scorer.units(row.folds)
+    if units < 2 or drawn.shape[1] < 2:
+        return np.zeros(len(rivals))
+    spread = np.maximum(drawn.std(1), 1e-12)
+    noise = (drawn - drawn.mean(1, keepdims=True)) / spread[:, None]
+    # A rival that is far behind could not have got ahead by luck, so it costs no margin.
+    plausible = leads / spread > _PLAUSIBLE
+    largest = noise[plausible].max(0, initial=0)
+    margin = max(np.quantile(largest, 1 - ALPHA), special.ndtri(1 - ALPHA))
+    # From few folds or groups, the spread is itself rough.
+    margin = special.stdtrit(units - 1, special.ndtr(margin)) * math.sqrt(units / (units - 1))
+    return np.asarray(leads / spread / margin)
+
+
+def clearly_beat(
+    scorer: Scorer, rivals: Sequence[Evaluation], dummy: Evaluation, metric: Metric
+) -> Array:
+    """Which rivals beat the dummy.
+
+    On noise, each row's luck counts twice: where it is scored, and in what it teaches the other
+    folds' models. Drawing rows sees only the first, so the variance is doubled.
+    """
+    wider = math.sqrt(2) if len(dummy.folds) > 1 else 1
+    return margins_ahead(scorer, rivals, dummy, metric) > wider
 
 
 def expected_score(

@@ -4,28 +4,40 @@ import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
-import numpy as np
-
-from automl.data.task import Task
-from automl.errors import listed
-from automl.metrics.outcome import Prediction
 from automl.metrics.registry import Metric
-from automl.metrics.threshold import Goal
-from automl.modeling.recipe import Single
-from automl.results.evaluation import Entry, Evaluation, class_shares, with_threshold
+from automl.results.aim import Aim
+from automl.results.evaluation import Evaluation
 from automl.results.scoring import Scorer
-from automl.results.uncertainty import ALPHA, expected_score, is_better
+from automl.results.uncertainty import ALPHA, clearly_beat, expected_score, lead, margins_ahead
+from automl.task_kind import kind_of
+from automl.wording import spelled
 
-_IMBALANCED_SHARE = 0.75
+_NEXT_TO_NOTHING, _NOTICEABLE_SECONDS = 0.005, 0.5
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """Models are named by their leaderboard ids.
+    """What a comparison shows. Models are named by their leaderboard ids.
 
-    `expected_score` is `score` corrected for the winner's having been picked, and `interval` is
-    its 95% interval. `partial` says that racing or tuning made choices that it cannot see.
+    Attributes
+    ----------
+    winner, metric, score
+        The leading model, the metric that ranks it, and its cross-validated score.
+    tied
+        The winner, then the models that this table cannot show to be worse.
+    quickest
+        The winner, unless another model is shown to be as good and is noticeably quicker.
+    beats_dummy, dummy_score
+        Whether the winner clearly beats a model that ignores the columns, and that model's score.
+    expected_score, interval
+        The score to expect on new rows, once the winner's luck is taken out, and its 95% interval.
+    partial
+        Whether racing or tuning made choices whose luck could not be taken out.
+    lines
+        The same in sentences.
     """
 
     winner: str
@@ -48,117 +60,122 @@ class Verdict:
 
 
 def judge(
-    task: Task,
     scorer: Scorer,
     finished: Sequence[Evaluation],
-    metric: Metric,
-    partial: bool,
-    searched: bool = False,
+    aim: Aim,
+    *,
+    partial: bool = False,
+    option: str = "sort",
     kept: Evaluation | None = None,
 ) -> Verdict:
-    """`finished` holds the models that ran every fold, best first; `searched`, by `auto_model`.
+    """`finished` holds the models that ran every fold, best first. `option` names the metric.
 
     A row `kept` although another scored better is the winner, and was not picked by its score.
     """
-    first = finished[0]
+    task, metric, first = scorer.task, aim.metric, finished[0]
     leader = kept if kept and scorer.merit(kept, metric) < scorer.merit(first, metric) else first
-    rivals = [each for each in finished if each is not leader]
     candidates = finished if leader is first else [leader]
-    # Bonferroni: the truly best model may lose by chance to any of the others.
-    risk = ALPHA / max(len(finished) - 1, 1)
-    tied = [leader, *(e for e in rivals if not is_better(scorer, first, e, metric, risk))]
-    quickest = min(tied, key=lambda each: sum(each.seconds))
-    dummy = _baseline(task, leader, metric)
+    dummy = kind_of(task).baseline(task, leader, metric)
     score, dummy_score = scorer.mean(leader, metric), scorer.mean(dummy, metric)
-    beats_dummy = math.isnan(dummy_score) or is_better(scorer, leader, dummy, metric, risk)
-    expected, interval = expected_score(scorer, candidates, metric)
-    lines = [_winner_line(leader, metric, score, expected, interval, len(candidates), partial)]
+    beats_dummy = math.isnan(dummy_score) or bool(
+        clearly_beat(scorer, finished, dummy, metric)[finished.index(leader)]
+    )
+    rivals = [
+        row
+        for row in finished
+        if row is not leader
+        and (
+            not beats_dummy
+            if row.recipe.id == "dummy"
+            else margins_ahead(scorer, finished, row, metric).max() <= 1
+        )
+    ]
+    quickest = _quickest(scorer, leader, rivals, metric) if beats_dummy else leader
+    expected, (low, high) = expected_score(scorer, candidates, metric)
+
+    verb = "leads with" if len(candidates) > 1 else "has"
+    lines = [f"{_named(leader)} {verb} {metric.name} {shown(score, 4)}."]
+    if not math.isnan(expected):
+        lines[0] += (
+            f" On {task.validation.new_rows} expect {shown(expected)} "
+            f"(95% interval {shown(low)} to {shown(high)})."
+        )
+        lines[0] += _luck(len(candidates), partial)
     if leader is not first:
         lines.append(
-            f"It is returned although {first.id} scored {scorer.mean(first, metric):.4f}: on so "
-            "few rows a lead is too often luck, and a blend's probabilities are safer."
+            f"It is returned although {_named(first)} scored "
+            f"{shown(scorer.mean(first, metric), 4)}: on so few rows a lead is too often luck, and "
+            "a blend is safer."
         )
-    if len(tied) > 1:
-        others = listed([each.id for each in tied[1:]], 15).replace("'", "")
-        pick = "" if quickest.id == "dummy" else f" The quickest of the tied is {quickest.id}."
-        lines.append(f"Too close to call against {others}.{pick}")
+    if rivals:
+        lines.append(f"Too close to call against {_several(rivals)}.")
     elif len(finished) > 1:
         lines.append("It is clearly ahead of every other model that finished.")
+    if quickest is not leader:
+        lines.append(
+            f"{_named(quickest)} is as good, and fits in {fmean(quickest.seconds):.2g} seconds "
+            f"where the winner takes {fmean(leader.seconds):.1f}."
+        )
     if not beats_dummy:
         fails = "Nothing clearly beats" if leader is first else "It does not clearly beat"
         lines.append(
-            f"{fails} the dummy, which ignores the columns and has {metric.name} {dummy_score:.4f}."
+            f"{fails} the dummy, which guesses without looking at the columns and has "
+            f"{metric.name} {shown(dummy_score, 4)}."
         )
-    lines += filter(None, [_metric_advice(task, metric, leader, searched)])
+    if aim.reason:
+        lines.append(f"{aim.reason} Name a metric in {spelled(option)} to use another.")
+    lines += [*task.validation.notes, *kind_of(task).advice(scorer, leader, metric, option)]
     return Verdict(
         winner=leader.id,
         metric=metric.name,
         score=score,
-        tied=[each.id for each in tied],
+        tied=[row.id for row in (leader, *rivals)],
         quickest=quickest.id,
         beats_dummy=beats_dummy,
         dummy_score=dummy_score,
         expected_score=expected,
-        interval=interval,
+        interval=(low, high),
         partial=partial,
         lines=tuple(lines),
     )
 
 
-def _baseline(task: Task, like: Evaluation, metric: Metric) -> Evaluation:
-    """The dummy's predictions, which need no fit and so exist even if it was not asked for."""
-    predictions = []
-    for fold in like.folds:
-        scores = np.tile(class_shares(task, fold), (len(fold.valid), 1))
-        predictions.append(Prediction(scores.argmax(1), scores, "probability"))
-    # It gets the leader's advantage: at a low threshold, even the dummy has some F1.
-    rule = like.entry.threshold
-    if isinstance(rule, Goal):
-        rule = Goal(metric) if metric.reads == "label" else None
-    elif like.recipe.kind != "probability":
-        rule = None
-    entry = Entry(Single("dummy", "Dummy", None, "codes"), rule)
-    return with_threshold(task, Evaluation(entry, "dummy", "Dummy", like.folds, tuple(predictions)))
+def shown(score: float, digits: int = 3) -> str:
+    """A score in a sentence. One in the target's units may be huge or tiny."""
+    size = abs(score)
+    if 0 < size < 10**-digits:
+        return f"{score:z.{digits}g}" if size > 1e-12 else "0"
+    return f"{score:z,.{0 if size >= 1000 else 1 if size >= 100 else digits}f}"
 
 
-def _winner_line(
-    leader: Evaluation,
-    metric: Metric,
-    score: float,
-    expected: float,
-    interval: tuple[float, float],
-    candidates: int,
-    partial: bool,
-) -> str:
-    name = leader.name if leader.id == leader.name else f"{leader.name} [{leader.id}]"
-    line = f"{name} {'leads with' if candidates > 1 else 'has'} {metric.name} {score:.4f}."
-    if math.isnan(expected):
-        return line
-    line += (
-        f" On new rows expect {expected:.3f} (95% interval {interval[0]:.3f} to {interval[1]:.3f})"
-    )
+def _quickest(
+    scorer: Scorer, leader: Evaluation, tied: Sequence[Evaluation], metric: Metric
+) -> Evaluation:
+    """A tie only fails to show a loss. To be named, a model must be shown to lose very little."""
+    seconds = fmean(leader.seconds)
+    allowed = _NEXT_TO_NOTHING * (abs(scorer.mean(leader, metric)) if metric.has_units else 1)
+    for row in sorted(tied, key=lambda row: fmean(row.seconds)):
+        if fmean(row.seconds) < min(seconds / 2, seconds - _NOTICEABLE_SECONDS):
+            loss = lead(scorer, leader, row, metric)
+            if loss.mean + loss.margin(1 / len(row.folds), ALPHA) <= allowed:
+                return row
+    return leader
+
+
+def _luck(candidates: int, partial: bool) -> str:
     if partial:
-        return f"{line}; after racing or tuning, the correction for its being picked is partial."
-    return (
-        f"{line}, allowing for its being the best of {candidates}."
-        if candidates > 1
-        else f"{line}."
+        return " That may be a little high, as racing or tuning picked it from many."
+    return f" The top score of {candidates} is partly luck, and this allows for it." * (
+        candidates > 1
     )
 
 
-def _metric_advice(task: Task, metric: Metric, leader: Evaluation, searched: bool) -> str | None:
-    """Where the metric rewards something that the user is unlikely to want."""
-    rule = leader.entry.threshold
-    if isinstance(rule, Goal) and rule.one_sided:
-        return (
-            f"A threshold chosen for {rule.metric.name} alone calls nearly every row the same. "
-            "Choose it for 'F1' or 'Macro F1', which weigh both kinds of mistake."
-        )
-    share = np.bincount(task.y[task.split.train]).max() / len(task.split.train)
-    if share < _IMBALANCED_SHARE or metric.id != "acc":
-        return None
-    threshold = "" if task.target.positive is None else " with tune_threshold=True"
-    how = "optimize='Macro F1'" if searched else f"sort='Macro F1'{threshold}, or 'PR AUC'"
-    return (
-        f"One class holds {share:.0%} of the rows, so Accuracy says little of the rest. Try {how}."
-    )
+def _named(row: Evaluation) -> str:
+    return row.name if row.id == row.name else f"{row.name} [{row.id}]"
+
+
+def _several(rows: Sequence[Evaluation]) -> str:
+    names = [_named(row) for row in rows]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} more, marked as tied"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -84,7 +84,11 @@ def write_folds(path: Path, folds: Mapping[str, Fold]) -> None:
 def read_folds(path: Path, names: Sequence[str]) -> dict[str, Fold]:
     with path.open("rb") as file, np.load(file) as held:
         return {
-            name: Fold(*(held[f"{name}-{part}"].astype(np.intp) for part in ("training", "scored")))
+            name: Fold(
+                held[f"{name}-training"].astype(np.intp),
+                held[f"{name}-scored"].astype(np.intp),
+                is_holdout=name == HOLDOUT,
+            )
             for name in names
         }
 

@@ -9,7 +9,7 @@ import hashlib
 import json
 import os
 import shutil
-import tempfile
+import uuid
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -82,8 +82,10 @@ def checked_path(name: object) -> Path:
     folder = Path(name).expanduser()
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     try:
-        with tempfile.TemporaryFile(dir=nearest):
-            pass
+        # Not `tempfile`, which on Windows retries a folder that it may not write for hours.
+        probe = nearest / f".automl-{uuid.uuid4().hex}"
+        probe.touch(exist_ok=False)
+        probe.unlink()
         in_use = recorded(folder) or any((folder / n).exists() for n in (_STAGING, _READY))
         with locked(folder) if in_use else contextlib.nullcontext():
             _refuse_strangers(folder)
@@ -121,7 +123,17 @@ def publish(folder: Path) -> Path | None:
         with path.open("rb+") as file:
             os.fsync(file.fileno())
     (folder / _STAGING).rename(folder / _READY)
-    return _finish(folder)
+    try:
+        return _finish(folder)
+    except OSError:
+        # Windows cannot move a file that is open. If the old run has not left, it stays whole.
+        if recorded(folder) and recorded(folder / _READY):
+            left = [path for path in (folder / _LEAVING).rglob("*") if path.is_file()]
+            names = {path.relative_to(folder / _LEAVING).as_posix() for path in left}
+            _move(names, folder / _LEAVING, folder)
+            shutil.rmtree(folder / _LEAVING, ignore_errors=True)
+            (folder / _READY).rename(folder / _STAGING)
+        raise
 
 
 def _finish(folder: Path) -> Path | None:

@@ -47,7 +47,7 @@ def answer(
     rows = board.rows if any(each.key == row.key for each in board.rows) else [*board.rows, row]
     folds, stored = _folds(study, rows)
     names = {fold.key: name for name, fold in reversed(folds.items())}
-    record = question(study, study.history.request, folder) | {
+    record = question(study, study.history.search.request, folder) | {
         "folds": {
             name: fingerprints.of_fold(fold) | {"stored": name in stored}
             for name, fold in folds.items()
@@ -146,7 +146,7 @@ def _circumstances(study: Study, board: Leaderboard) -> Record:
     settings = study.task.settings
     return {
         "verdict": board.verdict and asdict(board.verdict),
-        "steps": study.history.steps,
+        "steps": [asdict(step) for step in study.history.search.steps],
         "machine": {
             "python": platform.python_version(),
             "system": f"{platform.system()} {platform.machine()}",

@@ -10,9 +10,10 @@ from automl.data.building import build_task
 from automl.data.split import Fold
 from automl.data.task import Task
 from automl.errors import InputError, counted, listed
-from automl.execution.session import Limits, Session, Watcher
+from automl.execution.scheduler import Watcher
+from automl.execution.session import Session
 from automl.modeling.registry import Registry
-from automl.results.evaluation import Entry, Evaluation, ignores_columns
+from automl.results.evaluation import Entry, Evaluation
 from automl.results.study import Study
 from automl.runs import fingerprints, options
 from automl.runs import folder as folders
@@ -21,6 +22,7 @@ from automl.runs.record import entry_of, measured
 from automl.settings import Setup
 from automl.settings.config import RECORD, TABLES, located
 from automl.settings.options import as_list
+from automl.tasks.classification.thresholds import ignores_columns
 from automl.versions import library_versions
 
 # Processors round differently, by far less than this.
@@ -77,7 +79,7 @@ def reproduce(folder: Path, given: Mapping[str, Any], watcher: Watcher) -> Findi
         return found
     numbered = tuple(folds[name] for name in record["folds"] if name.isdigit())
     study = Study(replace(task, split=folds[fingerprints.HOLDOUT], folds=numbered), Registry())
-    with study.runner.session(Limits(), watcher) as session:
+    with study.runner.session(watcher) as session:
         _replay(study, session, record, folds, found)
     return found
 

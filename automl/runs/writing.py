@@ -21,31 +21,30 @@ from automl.modeling.prediction import beside
 from automl.reading.sources import read_table
 from automl.reading.table import Rows
 from automl.results.evaluation import Evaluation
-from automl.results.final import fit_model
-from automl.results.leaderboard import Leaderboard, current
+from automl.results.history import SearchResult
+from automl.results.leaderboard import Leaderboard
+from automl.results.standings import current, leader
 from automl.results.study import Study
 from automl.runs import fingerprints, options
 from automl.runs import folder as folders
 from automl.runs.folder import Record
 from automl.runs.record import answer
-from automl.settings import Auto
 from automl.settings.config import RECORD, TABLES
 
 
 def reported(study: Study, model: Model | None, session: Session) -> tuple[Model, Evaluation]:
     """The model to report and its row: the one given, `auto_model`'s, or the leader."""
-    history = study.history
+    history, search = study.history, study.history.search
     if model is not None:
         entry, known = study.entry(model), history.row_of(model)
         if known is None or known.entry is not entry:
-            known = history.add(study.evaluate(entry, study.folds_of(model), session))
+            known = study.evaluate(entry, study.folds_of(model), session)
+            history.add(SearchResult((known,)))
         return model, known
+    if search.chosen and search.models:
+        return search.models[0], search.chosen
     board = current(study)
-    board.require_verdict()
-    row, final = board.rows[0], False
-    if isinstance(history.request, Auto) and history.steps and history.chosen:
-        row, final = history.chosen, history.request.finalize
-    return fit_model(study, row, session, final=final), row
+    return leader(study, board, session), board.rows[0]
 
 
 def write_run(study: Study, folder: Path, model: Model, row: Evaluation) -> list[str]:
@@ -63,9 +62,13 @@ def write_run(study: Study, folder: Path, model: Model, row: Evaluation) -> list
                 _write_record(stage, study, record)
                 kept = folders.publish(folder)
     except OSError as error:
+        cause, way = error.strerror, "Make room, or choose another folder"
+        if isinstance(error, PermissionError) and error.filename:
+            cause = f"{Path(error.filename).name} is open in another program, or is protected"
+            way = "Close it, or choose another folder"
         raise RunError(
-            f"The report could not be written to {folder}: {error.strerror}. No earlier run is "
-            "lost. Make room, or choose another folder, and try again."
+            f"The report could not be written to {folder}: {cause}. No earlier run is lost. "
+            f"{way}, and try again."
         ) from error
     moved = [f"The run that was there before is now in {kept}."] if kept else []
     return [f"Wrote the run to {folder}; open {folder / 'report.html'}.", *moved, *notes]
@@ -131,7 +134,7 @@ def _write_record(stage: Path, study: Study, record: Record) -> None:
 
 def _predictions(study: Study, row: Evaluation) -> pd.DataFrame:
     task, rows = study.task, row.rows
-    names = [fingerprints.HOLDOUT] if study.on_holdout(row) else np.arange(len(row.folds))
+    names = [fingerprints.HOLDOUT] if row.on_holdout else np.arange(len(row.folds))
     frame = pd.DataFrame(
         {"row": _positions(task)[rows], "fold": np.repeat(names, [len(f.valid) for f in row.folds])}
     )

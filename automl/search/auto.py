@@ -1,7 +1,6 @@
 """The whole search in one call: race, tune, blend, then calibrate or choose a threshold."""
 
 import math
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -9,20 +8,24 @@ from statistics import fmean
 from automl.data.split import Fold
 from automl.errors import RunError
 from automl.execution.pool import RESTART_SECONDS
-from automl.execution.session import Limits, Session, Watcher
+from automl.execution.scheduler import Watcher
+from automl.execution.session import Session
 from automl.metrics.threshold import Goal
 from automl.modeling.combiners import greedy_weights
-from automl.modeling.model import Model
 from automl.modeling.recipe import Single
-from automl.results.evaluation import Entry, Evaluation
+from automl.results.aim import Aim
+from automl.results.evaluation import Entry, Evaluation, unique_id
 from automl.results.final import fit_model
+from automl.results.history import SearchResult, Step
 from automl.results.leaderboard import leaderboard, ranked
 from automl.results.study import Study
 from automl.search import ensembles
-from automl.search.compare import too_large
+from automl.search.candidates import too_large
 from automl.search.presets import presets
+from automl.search.probing import probed_aim
 from automl.search.racing import Race, race_within_budget
 from automl.settings import Auto
+from automl.wording import spelled
 
 _TUNED_FAMILIES, _MOST_MEMBERS, _MOST_TRIALS = 3, 15, 100
 # Past this many cells per second of one worker's budget, trying more models beats more folds.
@@ -36,17 +39,37 @@ _HANDOVER_SECONDS = 1.0
 _LEAST_ALLOWANCE = 0.25
 
 
-def search(study: Study, request: Auto, watcher: Watcher) -> Model:
-    with study.runner.session(Limits(), watcher) as session:
-        work = _Search(study, request, session, watcher)
+def search(study: Study, request: Auto, watcher: Watcher) -> SearchResult:
+    """If it is interrupted or no model finishes, the result still holds every row."""
+    chosen, models, error = None, [], None
+    with study.runner.session(watcher, request.budget_time, last_fits=0) as session:
+        work = _Search(study, request, session)
         try:
-            best = study.history.chosen = work.run()
-        finally:
-            study.history.board = leaderboard(
-                study, work.rows, work.metric, partial=True, kept=study.history.chosen
-            )
-        work.allow_last_fits()
-        return fit_model(study, best, session, final=request.finalize)
+            chosen = work.run()
+            last_fits = session.within(replace(session.budget, allowances=work.allowances()))
+            models = [fit_model(study, chosen, last_fits, final=request.finalize)]
+        except (KeyboardInterrupt, RunError) as stop:
+            error = stop
+    board = leaderboard(
+        study.scorer,
+        work.rows,
+        work.aim,
+        study.metrics.columns(work.metric),
+        notes=[study.runner.store.trouble],
+        partial=True,
+        option="optimize",
+        kept=chosen,
+    )
+    return SearchResult(
+        tuple(work.rows),
+        tuple(models),
+        chosen,
+        request=request,
+        board=board,
+        steps=tuple(work.steps),
+        dropped_candidates=True,
+        error=error,
+    )
 
 
 def _affordable_folds(study: Study, request: Auto) -> tuple[Fold, ...]:
@@ -62,17 +85,18 @@ def _affordable_folds(study: Study, request: Auto) -> tuple[Fold, ...]:
 class _Search:
     best: Evaluation
 
-    def __init__(self, study: Study, request: Auto, session: Session, watcher: Watcher) -> None:
-        self.watcher = watcher
+    def __init__(self, study: Study, request: Auto, session: Session) -> None:
         self.study, self.session, self.folds = study, session, _affordable_folds(study, request)
-        self.metric = study.metrics[request.optimize]
-        self.started = time.monotonic()
         # The last fit of every member takes about one more fold, and deriving the rest a little.
-        refit_rows = 1 / study.task.settings.train_size if request.finalize else 1
-        refit_share = refit_rows / max(len(self.folds) - 1, 1)
-        budget = 60 * request.budget_time
-        self.end, self.refit_rows = self.started + budget, refit_rows
-        self.seconds = (0.97 * budget - min(RESTART_SECONDS, budget / 5)) / (1 + refit_share)
+        self.refit_rows = 1 / study.task.settings.train_size if request.finalize else 1
+        refit_share = self.refit_rows / max(len(self.folds) - 1, 1)
+        whole = session.budget.seconds
+        self.seconds = (0.97 * whole - min(RESTART_SECONDS, whole / 5)) / (1 + refit_share)
+        if request.optimize is None:
+            self.aim = probed_aim(study, session, self.folds)
+        else:
+            self.aim = Aim(study.metrics[request.optimize])
+        self.metric = self.aim.metric
         # Searching a threshold for the user's own function is too slow to fit in a budget.
         takes_threshold = self.metric.of_counts is not None and not Goal(self.metric).one_sided
         self.goal = (
@@ -84,9 +108,7 @@ class _Search:
         self.rule = None if self.metric.id == "acc" else self.goal
         self.rows: list[Evaluation] = []
         self.finished: list[Evaluation] = []
-        history = study.history
-        history.request, history.sort, history.steps = request, self.metric.name, []
-        history.searched, history.chosen = True, None
+        self.steps: list[Step] = []
 
     def run(self) -> Evaluation:
         self._step("race", self._race)
@@ -98,7 +120,7 @@ class _Search:
             self._step("threshold", self._choose_threshold)
         return self.best
 
-    def allow_last_fits(self) -> None:
+    def allowances(self) -> dict[str, float]:
         """By luck, early stopping can run several times as long as it did on the folds."""
         runner, growth = self.study.runner, self.refit_rows * _MORE_ROWS
         usual = {
@@ -106,35 +128,38 @@ class _Search:
             * fmean(r.seconds for fold in self.folds if (r := runner.record(single, fold)))
             for single in self.best.recipe.singles
         }
-        spare = self.end - time.monotonic() - sum(usual.values()) / runner.workers
+        spare = self.session.seconds_left() - sum(usual.values()) / runner.workers
         boosters = sum(single.stops_early for single in self.best.recipe.singles)
         share = (spare - _HANDOVER_SECONDS) / max(boosters, 1)
-        self.session.allowances = {
+        return {
             key: max(own + share, own / _MORE_ROWS, _LEAST_ALLOWANCE) for key, own in usual.items()
         }
 
     def _step(self, step: str, work: Callable[[], None]) -> None:
-        self.watcher.begin(step)
+        self.session.scheduler.watcher.begin(step)
         work()
-        best, steps = self.best, self.study.history.steps
-        score = self.study.scorer.mean(best, self.metric)
-        gain = self.metric.sign * (score - steps[-1]["score"]) + 0.0 if steps else math.nan
-        seconds = time.monotonic() - self.started - sum(each["seconds"] for each in steps)
-        steps.append(
-            {"step": step, "model": best.name, "score": score, "gain": gain, "seconds": seconds}
-        )
+        score = self.study.scorer.mean(self.best, self.metric)
+        gain = self.metric.sign * (score - self.steps[-1].score) + 0.0 if self.steps else math.nan
+        seconds = self.session.budget.seconds_used() - sum(each.seconds for each in self.steps)
+        self.steps.append(Step(step, self.best.name, score, gain, seconds))
 
-    def _until(self, share: float) -> None:
-        self.session.extend(self.started + share * self.seconds)
+    def _until(self, share: float) -> Session:
+        """The session for work that must end by this share of the search's time."""
+        return self.session.within(self.session.budget.first(share * self.seconds))
 
     def _keep(self, row: Evaluation) -> Evaluation:
-        row = self.study.history.add(row)
-        self.rows = list(dict.fromkeys([*self.rows, row]))
-        self.finished = [each for each in ranked(self.study, self.rows, self.metric) if each.ok]
-        return row
+        known = next((each for each in self.rows if each.key == row.key and each.ok), None)
+        if known is None:
+            known = replace(row, id=unique_id(row.id, self.rows))
+            self.rows.append(known)
+        self.finished = [each for each in self._ranked(self.rows) if each.ok]
+        return known
+
+    def _ranked(self, rows: Sequence[Evaluation]) -> list[Evaluation]:
+        return ranked(self.study.scorer, rows, self.metric)
 
     def _challenge(self, row: Evaluation) -> None:
-        self.best = ranked(self.study, [self.best, self._keep(row)], self.metric)[0]
+        self.best = self._ranked([self.best, self._keep(row)])[0]
 
     def _derived(self, entry: Entry) -> Evaluation:
         return self.study.evaluation(replace(entry, threshold=self.rule), self.folds, self.session)
@@ -150,22 +175,20 @@ class _Search:
                 or too_large(study, entry)
             )
         ]
-        race = Race(study, self.session, self.folds, self.metric)
-        self._until(1.0)
+        race = Race(study, self._until(1.0), self.folds, self.metric)
         try:
             race_within_budget(race, entries, 0.4, then=self._by_use_in_a_blend)
             # Other beaten models may yet help the blend, so the better ones finish if they can.
-            self._until(0.5)
-            beaten = ranked(study, list(race.out.values()), self.metric)[:_MOST_MEMBERS]
-            study.run([row.entry for row in beaten], self.folds, self.session)
+            beaten = self._ranked(list(race.out.values()))[:_MOST_MEMBERS]
+            study.run([row.entry for row in beaten], self.folds, self._until(0.5))
         finally:
             for entry in entries:
                 row = study.evaluation(entry, self.folds, self.session)
                 self._keep(row if row.ok else race.out.get(entry, row))
         if not self.finished:
             raise RunError(
-                "No model finished its folds within the budget. Raise budget_time, or use fewer "
-                "folds in setup."
+                "No model finished its folds within the budget. "
+                f"Raise {spelled('budget_time')}, or lower {spelled('fold')}."
             )
         self.best = self.finished[0]
 
@@ -200,14 +223,14 @@ class _Search:
             if spec and spec.space and len(leaders) < _TUNED_FAMILIES:
                 leaders.setdefault(spec.id, row)
         for position, row in enumerate(leaders.values()):
-            used = (time.monotonic() - self.started) / self.seconds
-            self._until(used + (1 - used) / (len(leaders) - position))
+            used = self.session.budget.seconds_used() / self.seconds
+            session = self._until(used + (1 - used) / (len(leaders) - position))
             # With no time for a few whole cross-validations, the next leader gets this share.
-            if self.session.seconds_left() < 2 * sum(row.seconds) / self.study.runner.workers:
+            if session.seconds_left() < 2 * sum(row.seconds) / self.study.runner.workers:
                 continue
             _, space = search_space(self.study, row.entry, None)
             found = tune(
-                self.study, self.session, row, self.metric, space, _MOST_TRIALS, must_beat_base=True
+                self.study, session, row, self.metric, space, _MOST_TRIALS, must_beat_base=True
             )
             if found.best is not None:
                 self._challenge(found.best)

@@ -94,7 +94,7 @@ def stack(study: Study, entries: Sequence[Entry], meta_model: Any) -> Entry:
 def calibrate(entry: Entry, method: str) -> Entry:
     one_of(*CALIBRATIONS).check("method", method)
     recipe = _calibrated(entry.recipe, Combiner(method))
-    return Entry(recipe, _shared_threshold([entry], same_scale=True))
+    return Entry(recipe, _shared_threshold([entry], same_scale=False))
 
 
 def bag_or_boost(entry: Entry, method: str, n_estimators: int, seed: int) -> Entry:

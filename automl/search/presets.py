@@ -6,7 +6,7 @@ from typing import Any
 from automl.modeling.recipe import Single
 from automl.results.evaluation import Entry
 from automl.results.study import Study
-from automl.search.compare import in_running_order
+from automl.search.candidates import in_running_order
 
 _SMALL_ROWS, _KERNEL_ROWS = 2_000, 6_000
 
@@ -16,7 +16,7 @@ def presets(study: Study) -> list[Entry]:
     rows = study.size.rows
 
     def preset(id: str, label: str, *, stops_early: bool = False, **params: Any) -> Entry:
-        recipe = study.entry(id, **params).recipe
+        recipe = study.entry_to_refit(id, **params).recipe
         assert isinstance(recipe, Single)
         names = {"id": f"{id}_{label.replace(' ', '_')}", "name": f"{recipe.name} ({label})"}
         return Entry(replace(recipe, stops_early=stops_early, **names))  # type: ignore[arg-type]

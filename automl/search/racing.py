@@ -43,20 +43,20 @@ class Race:
         self.out: dict[Entry, Evaluation] = {}
         self.standing: list[Evaluation] = []
 
-    def run(self, entries: Sequence[Entry]) -> None:
+    def run(self, entries: Sequence[Entry], session: Session) -> None:
         """Race until every entry is in `out`, has failed, or has run every fold.
 
         If time runs out first, `standing` holds the last whole round, best first.
         """
         while entries:
             self.out.clear()
-            lost = self._heats(list(entries))
+            lost = self._heats(list(entries), session)
             # Models may have been stopped for trailing one that has since failed.
-            if not (lost and self.out) or self.session.seconds_left() <= 0:
+            if not (lost and self.out) or session.seconds_left() <= 0:
                 return
             entries = [entry for entry in entries if entry not in lost]
 
-    def _heats(self, alive: list[Entry]) -> list[Entry]:
+    def _heats(self, alive: list[Entry], session: Session) -> list[Entry]:
         """Run the rounds. Gives the entries that failed, as soon as that affects a decision."""
         cross_fitted = any(
             isinstance(e.threshold, Goal) or isinstance(e.recipe, Combined) for e in alive
@@ -69,8 +69,8 @@ class Race:
         for stage, folds in enumerate([*samples, *(self.folds[:count] for count in counts)]):
             if len(alive) <= self.finalists:
                 stage, folds = len(samples), self.folds
-            standing = self._round(alive, folds)
-            if self.session.seconds_left() <= 0 and len(standing) < len(alive):
+            standing = self._round(alive, folds, session)
+            if session.seconds_left() <= 0 and len(standing) < len(alive):
                 self.standing = self.standing or standing
                 return []
             lost = [entry for entry in alive if entry not in [row.entry for row in standing]]
@@ -89,13 +89,15 @@ class Race:
             alive = [entry for entry in alive if entry in before and entry not in self.out]
         return []
 
-    def _round(self, entries: list[Entry], folds: tuple[Fold, ...]) -> list[Evaluation]:
+    def _round(
+        self, entries: list[Entry], folds: tuple[Fold, ...], session: Session
+    ) -> list[Evaluation]:
         """The entries that have a score on these folds, best first."""
         # Slowest first, so that the round does not end with one worker busy and the rest idle.
-        timed = math.isfinite(self.session.limits.deadline)
+        timed = session.budget.limited
         seconds = {} if timed else {row.entry: sum(row.seconds) for row in self.standing}
-        self.study.run(sorted(entries, key=lambda e: -seconds.get(e, 0)), folds, self.session)
-        rows = [self.study.evaluation(entry, folds, self.session) for entry in entries]
+        self.study.run(sorted(entries, key=lambda e: -seconds.get(e, 0)), folds, session)
+        rows = [self.study.evaluation(entry, folds, session) for entry in entries]
         merits = {row: self.study.scorer.merit(row, self.metric) for row in rows}
         return sorted(
             (row for row in rows if merits[row] > -math.inf), key=lambda row: -merits[row]
@@ -141,8 +143,8 @@ class Race:
         )
 
     def _scale(self, rival: Evaluation) -> float:
-        """A user's metric has units of its own, so its margins are shares of the leader's score."""
-        return abs(self.study.scorer.mean(rival, self.metric)) if self.metric.custom else 1
+        """For a metric with units, margins are shares of the leader's score."""
+        return abs(self.study.scorer.mean(rival, self.metric)) if self.metric.has_units else 1
 
     def _rows_that_count(self, row: Evaluation) -> int:
         """Every metric but accuracy is moved most by a row of the rarer class."""
@@ -180,18 +182,14 @@ def race_within_budget(
 
     `then` picks entries to finish straight after the leader, whether they survived or not.
     """
-    session, deadline = race.session, race.session.limits.deadline
-    if math.isfinite(deadline):
-        session.extend(deadline - (1 - share) * max(session.seconds_left(), 0))
-    race.run(entries)
-    session.extend(deadline)
+    race.run(entries, race.session.share_of_rest(share))
     by_standing = [*(row.entry for row in race.standing), *entries]
     survivors = [entry for entry in by_standing if entry not in race.out]
     fallback = _fallback(race)
     for entry in fallback:
         race.out.pop(entry, None)
     order = dict.fromkeys([*fallback, *survivors[:1], *then(entries), *survivors[1:]])
-    race.study.run(list(order), race.folds, session)
+    race.study.run(list(order), race.folds, race.session)
 
 
 def _fallback(race: Race) -> list[Entry]:

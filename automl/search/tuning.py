@@ -8,16 +8,23 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from automl.errors import InputError, counted
+from automl.data.split import Fold
+from automl.errors import InputError, RunError, counted
+from automl.execution.scheduler import Watcher
 from automl.execution.session import Session
 from automl.metrics.registry import Metric
 from automl.modeling.estimators import full_names
 from automl.modeling.recipe import Single
 from automl.modeling.spec import Range
 from automl.results.evaluation import Entry, Evaluation
+from automl.results.final import fit_model
+from automl.results.history import SearchResult
 from automl.results.study import Study
+from automl.search.probing import probed_aim
 from automl.search.racing import Race
 from automl.settings.options import MAPPING, as_list
+from automl.settings.search import Tune
+from automl.task_kind import kind_of
 
 # In a notebook without widgets, Optuna's import warns about a progress bar that we never show.
 with warnings.catch_warnings(action="ignore"):
@@ -61,6 +68,46 @@ class Tuned:
             f"{tried} The best has {shown}.",
             "It was picked on these same folds, so its scores run high.",
         ]
+
+
+def tune_one(
+    study: Study, model: Any, folds: tuple[Fold, ...], request: Tune, watcher: Watcher
+) -> tuple[SearchResult, optuna.Study]:
+    """All of `tune_model`."""
+    entry, space = search_space(study, study.entry(model), request.custom_grid)
+    named = None if request.optimize is None else study.metrics[request.optimize]
+    if named:
+        study.require_measurable(entry, named)
+    trials = request.n_iter or (None if request.budget_time is None else math.inf)
+    with study.runner.session(watcher, request.budget_time) as session:
+        given = study.evaluate(entry, folds, session)
+        if named:
+            aim = kind_of(study.task).tuning_aim(study.task, named)
+        else:
+            aim = probed_aim(study, session, folds, [given])
+        base, metric = aim.row(study.task, given), aim.metric
+        found = tune(
+            study, session, base, metric, space, trials, must_beat_base=request.choose_better
+        )
+        contenders = list(filter(None, [base if request.choose_better else None, found.best]))
+        if not contenders:
+            raise RunError(f"No setting finished. {' '.join(found.failures[:3])}")
+        best = max(contenders, key=lambda each: study.scorer.merit(each, metric))
+        tuned = fit_model(study, best, session)
+    notes = [*filter(None, [aim.reason]), *found.notes(best, metric)]
+    if (sort := study.sort.name) != metric.name and study.history.search.request:
+        notes.append(f"The leaderboard ranks by {sort}; optimize={sort!r} tunes for that.")
+    listed = [] if study.history.row_of(model) else [given]
+    result = SearchResult(
+        tuple(listed if best is base else [*listed, best]),
+        (tuned,),
+        best,
+        made_from=() if best is base else (base,),
+        metric=metric,
+        notes=tuple(notes),
+        dropped_candidates=True,
+    )
+    return result, found.tuner
 
 
 def search_space(
@@ -140,7 +187,7 @@ def tune(
             entries = [replace(base.entry, recipe=renamed.with_params(p)) for _, p in batch]
             rival = best_of([base, *finished] if must_beat_base else finished)
             race = Race(study, session, base.folds, metric, risk=_RISK, margin=_MARGIN)
-            race.run([*([rival.entry] if rival else []), *entries])
+            race.run([*([rival.entry] if rival else []), *entries], session)
             for (trial, params), entry in zip(batch, entries, strict=True):
                 row = race.out.get(entry) or study.evaluation(entry, base.folds, session)
                 score, fits_left = scorer.mean(row, metric), fits_left - len(row.predictions)
@@ -154,7 +201,6 @@ def tune(
                 else:
                     trial.report(score, len(row.folds))
                     tuner.tell(trial, state=TrialState.PRUNED)
-    study.history.searched = True
     best = best_of(finished)
     return Tuned(best, tuner, failures, finished[best] if best else {})
 

@@ -1,6 +1,5 @@
 """Read an experiment from a TOML file."""
 
-import json
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -64,8 +63,7 @@ def _home(folder: Path) -> Path:
 
 def _parsed(path: Path) -> dict[str, Any]:
     try:
-        content = path.read_bytes()
-        return tomllib.loads(content.decode(json.detect_encoding(content)))
+        return tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
         raise InputError(
             f"The config {str(path)!r} cannot be read: {error.strerror}. Give a .toml file."

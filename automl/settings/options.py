@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 from automl.errors import InputError, listed, unknown
+from automl.wording import spelled
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Accepts:
     def check(self, name: str, value: Any) -> None:
         if not self.test(value):
             shown = repr(value) if len(repr(value)) < 80 else f"a {type(value).__name__}"
-            raise InputError(f"{name} must be {self.description}; got {shown}.")
+            raise InputError(f"{spelled(name)} must be {self.description}; got {shown}.")
 
 
 def literal(text: str) -> Any:
@@ -121,8 +122,8 @@ class Options:
             declared.metadata["accepts"].check(declared.name, value)
             if needs and not getattr(self, needs) and value != declared.default:
                 raise InputError(
-                    f"{declared.name} has no effect without {needs}=True. "
-                    f"Add that, or leave {declared.name} out."
+                    f"{spelled(declared.name)} has no effect without {spelled(needs, True)}. "
+                    f"Add that, or leave {spelled(declared.name)} out."
                 )
 
     @classmethod

@@ -22,6 +22,7 @@ from automl.settings.options import (
     whole,
 )
 from automl.settings.pycaret import CALL_INSTEAD
+from automl.wording import spelled
 
 _ENGINES = MAPPING | Accepts(
     "id=engine pairs",
@@ -43,7 +44,7 @@ class Compare(Options):
     fold: Any = option(None, whole(2) | SPLITTER, "other folds than the setup's")
     round: int = option(4, whole(0, 15), "decimals shown")
     cross_validation: bool = option(True, FLAG, "False ranks on the holdout instead")
-    sort: str = option("Accuracy", TEXT, "the metric to rank by")
+    sort: str | None = option(None, TEXT, "the metric to rank by; chosen for you if not given")
     n_select: int = option(1, whole(1), "how many of the best models to return")
     budget_time: float | None = option(None, MINUTES, "minutes for the whole comparison")
     turbo: bool = option(True, FLAG, "leave out rbfsvm, gpc, mlp and catboost")
@@ -61,14 +62,24 @@ class Compare(Options):
     race: bool = option(False, FLAG, "stop models that cannot win")
     verbose: bool = option(True, FLAG, "print progress and the leaderboard")
 
+    @property
+    def settles_metric(self) -> bool:
+        """A fixed threshold, or the holdout's single fold, leaves no threshold to choose."""
+        fixed = self.probability_threshold is not None or not self.cross_validation
+        return self.sort is not None or fixed
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.tune_threshold and self.probability_threshold is not None:
-            raise InputError("Give either tune_threshold=True or probability_threshold, not both.")
+            raise InputError(
+                f"Give either {spelled('tune_threshold', True)} or "
+                f"{spelled('probability_threshold')}, not both."
+            )
         for name in ("tune_threshold", "race"):
             if getattr(self, name) and not self.cross_validation:
                 raise InputError(
-                    f"{name} needs folds. Leave it out, or drop cross_validation=False."
+                    f"{spelled(name)} needs folds. Leave it out, or drop "
+                    f"{spelled('cross_validation', False)}."
                 )
 
 
@@ -78,8 +89,24 @@ class Auto(Options):
 
     INSTEAD: ClassVar[Mapping[str, str]] = CALL_INSTEAD
 
-    optimize: str = option("Accuracy", TEXT, "the metric to improve")
+    optimize: str | None = option(None, TEXT, "the metric to improve; chosen for you if not given")
     budget_time: float = option(1.0, MINUTES, "minutes for the whole search")
     finalize: bool = option(False, FLAG, "refit the result on every row, holdout included")
     round: int = option(4, whole(0, 15), "decimals shown")
     verbose: bool = option(True, FLAG, "print progress and what each step gained")
+
+    @property
+    def settles_metric(self) -> bool:
+        return self.optimize is not None
+
+
+@dataclass(frozen=True, eq=False)
+class Tune(Options):
+    """What `tune_model` searches, and for how long."""
+
+    optimize: str | None = option(None, TEXT, "")
+    n_iter: int | None = option(None, whole(1), "")
+    custom_grid: Mapping[str, Any] | None = option(None, MAPPING, "")
+    budget_time: float | None = option(None, MINUTES, "")
+    choose_better: bool = option(True, FLAG, "")
+    return_tuner: bool = option(False, FLAG, "")

@@ -174,4 +174,4 @@ class Setup(Preprocessing):
     def preprocessing(self) -> Preprocessing:
         values = {f.name: getattr(self, f.name) for f in fields(Preprocessing)}
         kept = sorted(map(str, as_list(self.keep_features))) or None
-        return Preprocessing(**values | {"keep_features": kept})
+        return replace(Preprocessing(**values), keep_features=kept)

@@ -117,7 +117,7 @@ def test_models_metrics_and_check(automl):
     assert findings.startswith("code,severity,column,message")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_config_as_windows_saves_it(automl, encoding):
     text = CONFIG.replace("\n", " # 設定\r\n").replace('"../data.csv"', "'..\\data.csv'")
     output, _ = automl("run", write_config(text, encoding), "--format", "json")

@@ -281,3 +281,13 @@ def test_a_notebook_shows_each_figure_once(tmp_path):
     nbclient.execute(book, cwd=tmp_path)
     shown = [sum("image/png" in out.get("data", ()) for out in c.outputs) for c in book.cells]
     assert shown == [0, 1, 1, 1, 1, 1]
+
+
+def test_a_threshold_changes_no_shap_value(make_table, start):
+    pytest.importorskip("shap")
+    experiment, tables = start(make_table()), []
+    for threshold in (None, 0.1):
+        model = experiment.create_model("nb", probability_threshold=threshold, verbose=False)
+        experiment.interpret_model(model, "reason", verbose=False)
+        tables.append(experiment.pull())
+    pd.testing.assert_frame_equal(*tables)

@@ -3,13 +3,15 @@
 import os
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 from automl.display.pages import write_pages
-from automl.results.leaderboard import current
+from automl.results.history import History, Step
+from automl.results.standings import current
 
 HOSTILE = "<img src=x onerror=alert(1)></script>|*$a$* {{7}}"
 NEGATIVE, POSITIVE = "z'\"</td>", "<b>陽性</b>"
@@ -157,6 +159,6 @@ def test_a_ranking_on_the_holdout_is_called_so_and_adds_no_fit(start, make_table
 
 def test_the_steps_of_a_search_are_shown(run, tmp_path, monkeypatch):
     exp, model, *_ = run
-    step = {"step": "race", "model": model.name, "score": 0.5, "gain": 0.25, "seconds": 1.0}
-    monkeypatch.setattr(exp.study.history, "steps", [step])
+    search = replace(exp.study.history.search, steps=(Step("race", model.name, 0.5, 0.25, 1.0),))
+    monkeypatch.setattr(History, "search", search)
     assert re.search(r"\| race .* 0\.2500", write(tmp_path, exp, model))

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.model_selection import KFold
+from sklearn.naive_bayes import GaussianNB
 
 import automl
 from automl import InputError
@@ -43,7 +44,7 @@ def test_a_slip_is_traced_to_the_users_line_and_no_deeper(experiment):
         (lambda e: e.set_config("seed", 1), AttributeError, "session_id"),
         (lambda e: automl.automl(), AttributeError, "best_model"),
         (
-            lambda e: e.create_model("dt", **QUIET).feature_importances_,
+            lambda e: e.create_model("dt", **QUIET).tree_,
             AttributeError,
             "estimator_",
         ),
@@ -80,7 +81,7 @@ def test_findings_and_the_verdict_show_whole_sentences(experiment, make_table, s
     assert "instead of Accuracy." in findings._repr_html_()
     assert type(findings[["code"]]) is pd.DataFrame
     assert "found nothing" in repr(start(make_table()).check_data())
-    assert "Accuracy says little of the rest" in " ".join(repr(experiment.verdict()).split())
+    assert "counts every class equally" in " ".join(repr(experiment.verdict()).split())
 
 
 def test_the_leaderboard_names_its_order_in_a_notebook(experiment):
@@ -153,3 +154,13 @@ def test_a_long_model_name_is_cut_before_a_score_moves_below(experiment, capsys,
 
 def test_a_metrics_name_needs_no_quotes(command):
     assert command("metrics", "Macro", "F1").stdout.startswith("Macro F1")
+
+
+def test_a_model_registered_later_stays_out_of_an_earlier_experiment(make_table):
+    first = automl.setup(make_table(), target="y", **QUIET)
+    automl.register_model("early", "Early", GaussianNB)
+    second = automl.setup(make_table(), target="y", **QUIET)
+    automl.register_model("late", "Late", GaussianNB)
+    automl.set_current_experiment(automl.ClassificationExperiment())
+    assert first.models().index[-1] == "early"
+    assert second.models().index[-2:].tolist() == ["early", "late"]

@@ -18,7 +18,7 @@ def test_close_models_tie_and_clearly_worse_ones_do_not(make_table, start):
     experiment.compare_models(["lr", "lda", "dt", "dummy"], sort="AUC", verbose=False)
     board, verdict = experiment.pull(), experiment.verdict()
     assert set(verdict.tied) == {"lr", "lda"} == set(board.index[board["Tied"]])
-    assert verdict.quickest == board.loc[verdict.tied, "TT (Sec)"].idxmin()
+    assert verdict.quickest == verdict.winner
     assert verdict.beats_dummy
     assert not verdict.partial
     assert verdict.interval[0] < verdict.expected_score <= verdict.score < verdict.interval[1]
@@ -39,7 +39,9 @@ def test_on_noise_the_correction_takes_back_the_winners_luck(make_table, start):
 
 
 def test_a_winner_that_only_ties_the_dummy_is_called_out(make_table, start, capsys):
-    start(make_table(600, share=0.05).drop(columns="a")).compare_models(["lr", "ridge"])
+    start(make_table(600, share=0.05).drop(columns="a")).compare_models(
+        ["lr", "ridge"], sort="Accuracy"
+    )
     printed = " ".join(capsys.readouterr().out.split())
     assert "Nothing clearly beats the dummy" in printed
     assert "sort='Macro F1' with tune_threshold=True" in printed
@@ -48,7 +50,10 @@ def test_a_winner_that_only_ties_the_dummy_is_called_out(make_table, start, caps
 def test_copies_of_rows_in_one_group_do_not_narrow_the_interval(make_table, start):
     table = make_table(100).assign(person=range(100))
     table, widths = pd.concat(10 * [table], ignore_index=True), []
-    for options in ({"fold_groups": "person"}, {"ignore_features": ["person"]}):
+    for options in (
+        {"fold_groups": "person"},
+        {"ignore_features": ["person"], "fold_groups": False},
+    ):
         experiment = start(table, **options)
         experiment.compare_models(["lr"], verbose=False)
         widths.append(np.ptp(experiment.verdict().interval))
@@ -95,7 +100,7 @@ def test_other_formats_keep_text_as_text_and_failures_as_gaps(awkward):
         experiment.pull()["AUC"].to_numpy(), nan_ok=True
     )
     failed = json.loads(experiment.format_leaderboard("json"))[-1]
-    assert (failed["id"], failed["AUC"], failed["Tied"]) == ("Scripted", None, False)
+    assert (failed["id"], failed["AUC"], failed["Tied"]) == ("Scripted", None, None)
 
 
 def test_the_dummy_gets_a_tuned_threshold_too(make_table, start):
@@ -121,3 +126,27 @@ def test_a_model_that_ignores_the_columns_answers_alike_in_every_fold(
     assert experiment.verdict().beats_dummy
     for model in models[1:]:
         assert set(model.predict(table)) == {"yes" if recall else "no"}
+
+
+def test_the_readmes_example_leaves_weak_models_out_of_the_tie(start):
+    experiment = start("breast_cancer", "diagnosis", fold=10)
+    experiment.compare_models(CHEAP, verbose=False)
+    verdict = experiment.verdict()
+    assert verdict.winner == verdict.quickest == "lr"
+    assert not {"nb", "dt", "dummy"} & set(verdict.tied)
+
+
+def test_a_quicker_model_is_named_only_if_it_is_as_good_and_saves_real_time(make_table, start):
+    experiment = start(make_table(600), fold=2, normalize=True)
+    for other, quickest in ((Scripted(), "Scripted_2"), (GaussianNB(), "Scripted")):
+        experiment.compare_models([Scripted("slow"), other], sort="Log Loss", verbose=False)
+        assert (experiment.verdict().winner, experiment.verdict().quickest) == (
+            "Scripted",
+            quickest,
+        )
+
+
+def test_beating_the_dummy_as_a_coin_would_is_called_out(make_table, start):
+    experiment = start(make_table(3000).assign(y=np.arange(3000) % 4 == 0))
+    experiment.compare_models(["dt"], sort="F1", verbose=False)
+    assert "Random guesses would also beat the dummy" in str(experiment.verdict())

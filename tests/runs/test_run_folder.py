@@ -1,6 +1,7 @@
 """Run folders: what they hold, what they never lose, and whether they reproduce."""
 
 import errno
+import itertools
 import json
 import shutil
 import subprocess
@@ -119,8 +120,9 @@ def test_repeating_a_run_fits_nothing_and_reproducing_it_fits_all(stub_pages, fi
     assert len(fits) == 3
 
 
-def test_auto_reports_its_model_and_is_not_repeated(stub_pages, fits, reproduce, capsys):
-    arguments = ["auto", *COMPARE[1:-2], "--budget", "0.08", "--finalize", "--out", "out"]
+def test_auto_reports_its_model_and_is_not_repeated(stub_pages, fits, reproduce, capsys, clock):
+    clock.seconds_per_fit = 0.8
+    arguments = ["auto", *COMPARE[1:-2], "--budget", "1", "--finalize", "--out", "out"]
     assert main(arguments) == 0
     first = capsys.readouterr().out
     assert record()["model"]["finalized"]
@@ -320,16 +322,45 @@ def test_a_folder_of_format_2_still_reads(reproduce):
     assert main(["run", str(folder / "config.toml")]) == 0
 
 
-def test_a_race_on_samples_and_a_run_cut_short_reproduce(make_table, start, tmp_path, capsys):
+def test_a_race_on_samples_and_a_run_cut_short_reproduce(
+    make_table, start, tmp_path, capsys, clock
+):
     make_table(90_000).to_csv(tmp_path / "table.csv", index=False)
     experiment = start(tmp_path / "table.csv")
     experiment.compare_models(["lr", "dt"], race=True, verbose=False)
     assert "on a sample" in experiment.pull().loc["dt", "Status"]
     experiment.save_report(tmp_path / "raced", verbose=False)
-    experiment.compare_models(["lr", "mlp"], budget_time=0.001, verbose=False)
+    clock.jump = itertools.count(step=60).__next__
+    experiment.compare_models(["lr", "mlp"], budget_time=1, verbose=False)
     assert experiment.pull().loc["mlp", "Status"].startswith("timed out")
     experiment.save_report(tmp_path / "cut", verbose=False)
     assert [main(["reproduce", str(tmp_path / name)]) for name in ("raced", "cut")] == [0, 0]
     printed = capsys.readouterr().out
     assert "matches for 2 models: lr, dt" in printed
     assert "Not checked: mlp" in printed
+
+
+def test_a_reader_that_leaves_early_does_not_cost_the_run(tmp_path):
+    command = [sys.executable, "-m", "automl", *COMPARE, "--out", "out"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+    assert set(contents(Path("out"))) == {"run.json", *record()["files"]}
+
+
+def test_a_file_that_is_open_in_excel_leaves_the_old_run_whole(stub_pages, monkeypatch, capsys):
+    assert main([*COMPARE, "--out", "out"]) == 0
+    before, rename = contents(Path("out")), Path.rename
+
+    def as_on_windows(path, target):
+        if path == Path("out/predictions.csv"):
+            raise PermissionError(errno.EACCES, "used by another process", str(path))
+        return rename(path, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", as_on_windows)
+        assert main([*COMPARE, "--seed", "2", "--out", "out"]) == 1
+    assert "predictions.csv is open in another program" in capsys.readouterr().err
+    assert contents(Path("out")) == before
+    assert main([*COMPARE, "--seed", "2", "--out", "out"]) == 0
+    assert contents(Path("out/earlier/1")) == before

@@ -264,7 +264,7 @@ def test_mistakes_are_refused_before_any_fit(make_table, start, tmp_path, option
 
 def test_a_mistyped_parameter_is_refused(make_table, start):
     with pytest.raises(InputError, match="Did you mean 'num_leaves'"):
-        start(make_table()).create_model("lightgbm", num_leafs=3)
+        start(make_table()).create_model("lightgbm", num_leavs=3)
 
 
 def test_a_score_function_never_gets_the_wrong_classs_scores(make_table, start):

@@ -60,11 +60,11 @@ def test_each_search_space_holds_valid_settings(make_table, start, id):
     assert [trial.state.name != "FAIL" for trial in tuner.trials] == [True, True]
 
 
-def test_tuning_ends_at_its_budget(make_table, start):
-    experiment = start(make_table())
-    experiment.create_model("dt", verbose=False)
-    _, tuner = experiment.tune_model("dt", budget_time=0.02, return_tuner=True, verbose=False)
-    assert len(tuner.trials) > 0
+@pytest.mark.parametrize("minutes", [1, 3])
+def test_tuning_ends_at_its_budget(make_table, start, clock, minutes):
+    clock.seconds_per_fit = 2
+    start(make_table(), n_jobs=1).tune_model("dt", budget_time=minutes, verbose=False)
+    assert 60 * minutes - 2 <= clock() <= 60 * minutes + 2
 
 
 def test_given_weights_average_the_members(make_table, start):
@@ -141,9 +141,12 @@ def test_refusals(make_table, start, call, message):
 
 
 @pytest.mark.parametrize(("metric", "last"), [("Log Loss", "calibrate"), ("Macro F1", "threshold")])
-def test_auto_model_shows_each_step_and_scores_the_model_returned(make_table, start, metric, last):
+def test_auto_model_shows_each_step_and_scores_the_model_returned(
+    make_table, start, clock, metric, last
+):
+    clock.seconds_per_fit = 0.6
     experiment = start(make_table(share=0.2))
-    model = experiment.auto_model(metric, 0.1, finalize=last == "threshold", verbose=False)
+    model = experiment.auto_model(metric, 1, finalize=last == "threshold", verbose=False)
     steps, board = experiment.pull(), experiment.get_leaderboard()
     assert list(steps.index) == ["race", "tune", "blend", last]
     assert (steps["Gain"].drop(["race", "blend"]) >= 0).all()
@@ -175,7 +178,7 @@ def test_a_grid_of_exact_gbcs_parameters_tunes_the_exact_one(make_table, start):
     assert tuned.estimator_.min_samples_leaf == 5
 
 
-def test_auto_model_is_not_made_sure_by_a_few_separable_rows(start, tmp_path):
+def test_auto_model_is_not_made_sure_by_a_few_separable_rows(start, tmp_path, clock):
     # One of the models makes no mistake on these 124 training rows, and two on the holdout.
     wine = load_wine(as_frame=True).frame
     train, test = train_test_split(
@@ -185,7 +188,7 @@ def test_auto_model_is_not_made_sure_by_a_few_separable_rows(start, tmp_path):
         random_state=1,
     )
     experiment = start(train, "target", test_data=test)
-    model = experiment.auto_model("Log Loss", 0.15, verbose=False)
+    model = experiment.auto_model("Log Loss", 1, verbose=False)
     assert model.name.startswith("Blend")
     assert experiment.verdict().score == experiment.pull()["Log Loss"].iloc[-1]
     assert log_loss(test["target"], model.predict_proba(test)) < 0.12

@@ -1,5 +1,7 @@
 """Races, time limits and size limits."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import psutil
@@ -21,6 +23,7 @@ def test_a_race_finds_the_winner_and_says_where_the_others_stopped(make_table, s
     raced = boards[0]
     assert raced.loc["dummy", "Status"] == "raced out: after 1 of 10 folds"
     assert list(raced["Status"][:2]) == ["ok", "ok"]
+    assert raced["Tied"].isna().tolist() == (raced["Status"] != "ok").tolist()
     assert experiment.verdict().partial
     experiment.create_model("dt", verbose=False)
     assert raced.loc["dt", "AUC"] == experiment.pull().loc[0, "AUC"]
@@ -53,11 +56,15 @@ def test_when_the_leader_fails_late_those_it_beat_run_on(make_table, start):
 
 
 @pytest.mark.parametrize(
-    "limit", [{"budget_time": 0.1}, {"fit_timeout": 1}, {"budget_time": 0.1, "race": True}]
+    "limit", [{"budget_time": 10}, {"fit_timeout": 1}, {"budget_time": 10, "race": True}]
 )
-def test_a_hanging_fit_is_killed_and_finished_rows_survive(make_table, start, tmp_path, limit):
-    experiment, hanging = start(make_table(), fold=10), Scripted("hang", log=str(tmp_path / "log"))
-    experiment.create_model("dummy", verbose=False)
+def test_a_hanging_fit_is_killed_and_finished_rows_survive(
+    make_table, start, tmp_path, clock, limit
+):
+    experiment = start(make_table(), fold=10, n_jobs=1)
+    hanging = Scripted("hang", log=str(tmp_path / "log"))
+    clock.jump = lambda: 400 * len(fits(hanging.log)) * (1 if limit.get("race") else 2)
+    experiment.create_model("lr", verbose=False)
     model = experiment.compare_models([hanging, "lr"], verbose=False, **limit)
     board = experiment.pull()
     assert board.loc["lr", "Status"] == "ok"
@@ -69,19 +76,23 @@ def test_a_hanging_fit_is_killed_and_finished_rows_survive(make_table, start, tm
         assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
 
 
-def test_a_leader_too_slow_for_the_budget_leaves_a_beaten_model_to_return(make_table, start):
+def test_a_leader_too_slow_for_the_budget_leaves_a_beaten_model_to_return(
+    make_table, start, tmp_path, clock
+):
     table = make_table(4000).assign(a=lambda t: t.a + t.index * 1e-9)
     experiment = start(table, fold=10, n_jobs=1)
     in_last_fold = experiment.get_config("X_train")["a"].iloc[experiment.get_config("folds")[-1][1]]
-    include = [Scripted("hang", unless_sees=in_last_fold.iloc[0]), "dummy"]
-    model = experiment.compare_models(include, race=True, budget_time=0.1, verbose=False)
+    slow = Scripted("hang", log=str(tmp_path / "log"), unless_sees=in_last_fold.iloc[0])
+    clock.jump = lambda: 400 * max(len(fits(slow.log)) - 9, 0)
+    model = experiment.compare_models([slow, "dummy"], race=True, budget_time=10, verbose=False)
     assert model.name == "Dummy Classifier"
     assert experiment.pull().loc["Scripted", "Status"].startswith("timed out")
 
 
-def test_a_budget_that_nothing_fits_is_an_error(make_table, start):
+def test_a_budget_that_nothing_fits_is_an_error(make_table, start, clock):
+    clock.jump = itertools.count().__next__
     with pytest.raises(RunError, match="timed out"):
-        start(make_table()).compare_models([Scripted("hang")], budget_time=0.005, verbose=False)
+        start(make_table()).compare_models([Scripted("hang")], budget_time=0.1, verbose=False)
 
 
 def test_models_that_scale_badly_are_skipped_unless_named(start):

@@ -14,7 +14,7 @@ from automl.display.privacy import scrubbed
 from automl.display.progress import Progress
 from automl.display.tables import Sheet
 from automl.errors import InputError
-from automl.execution.session import Limits, Session
+from automl.execution.session import Session
 from automl.inspection.importance import QUICK
 from automl.inspection.scored_model import Subject
 from automl.metrics.registry import Metric
@@ -38,7 +38,7 @@ class Views:
     @classmethod
     def of(cls, study: Study, model: Model) -> "Views":
         def session() -> AbstractContextManager[Session]:
-            return study.runner.session(Limits(), Progress())
+            return study.runner.session(Progress())
 
         def recorded(model: Model) -> Evaluation:
             with session() as idle:

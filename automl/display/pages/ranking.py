@@ -42,7 +42,7 @@ def _facts(views: Views, board: Leaderboard, found: Verdict) -> Facts:
         remark = "clearly beaten" if found.beats_dummy else "not clearly beaten"
         items.append((f"Dummy's {found.metric}", f"{found.dummy_score:.3f}", remark))
     if len(found.tied) > 1:
-        remark = f"of the {finished} that finished; the quickest is {found.quickest}"
+        remark = f"of the {finished} that finished"
         items.append(("Models tied for the lead", str(len(found.tied)), remark))
     return Facts(items)
 
@@ -52,7 +52,7 @@ def _holdout_line(study: Study, board: Leaderboard) -> str:
     uses = study.history.holdout_uses
     times = "once" if uses == 1 else f"{uses:,} times"
     line = f"The holdout was scored {times} in all." if uses else "The holdout was never scored."
-    if board.rows and study.on_holdout(board.rows[0]):
+    if board.rows and board.rows[0].on_holdout:
         return f"{line} It chose the winner, so it is no longer an independent test."
     if uses > 1:
         return f"{line} If those scores guided a choice, they now flatter the model chosen."
@@ -61,9 +61,9 @@ def _holdout_line(study: Study, board: Leaderboard) -> str:
 
 def sections(study: Study, board: Leaderboard) -> list[Section]:
     found = [_leaderboard(study, board)] if board.rows else []
-    if study.history.steps:
-        words = Text(" ".join(steps_notes(study)))
-        table = Table("steps", Sheet(steps_table(study)))
+    if steps := study.history.search.steps:
+        words = Text(" ".join(steps_notes(steps)))
+        table = Table("steps", Sheet(steps_table(steps, study.sort.name)))
         found.append(Section("search", "The search", [words, table]))
     return found
 

@@ -107,7 +107,11 @@ def leaderboard(study: Study, board: Leaderboard, marked: Collection[str | None]
     names = [f"{row.name} ({row.id})" if _namesakes(board, row.name) else row.name for row in rows]
 
     def draw(axes: Axes) -> None:
-        places, means, tied = np.arange(len(rows)), table[metric.name], table["Tied"].to_numpy()
+        places, means, tied = (
+            np.arange(len(rows)),
+            table[metric.name],
+            table["Tied"].to_numpy(bool, na_value=False),
+        )
         every = np.concatenate(scores), np.repeat(places, list(map(len, scores)))
         handles = [
             *axes.plot(means[tied], places[tied], "D", color=chart.BLUE, zorder=3),
@@ -132,7 +136,7 @@ def leaderboard(study: Study, board: Leaderboard, marked: Collection[str | None]
         axes.grid(axis="x")
         chart.legend(axes, handles, labels)
 
-    where = "holdout scores" if study.on_holdout(rows[0]) else "means of the out-of-fold scores"
+    where = "holdout scores" if rows[0].on_holdout else "means of the out-of-fold scores"
     words = f"Diamonds are {where}. {class_line(study)}"
     height = chart.with_legend(labels, chart.rows_height(len(rows)))
     return Chart("Leaderboard", words, table, draw, height, 7.2)

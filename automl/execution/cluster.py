@@ -1,50 +1,26 @@
-"""Where jobs run: a lane takes one job at a time, on this machine or on a Dask cluster."""
+"""Run jobs on a Dask cluster."""
 
 import contextlib
 import pickle
+import time
 import uuid
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import CancelledError, Future, InvalidStateError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, InvalidStateError
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 from automl.errors import Failure, InputError, require
 from automl.execution.jobs import Dataset, Job, Record
+from automl.execution.lanes import Lanes
 from automl.execution.pool import POOL, Limit, Worker, pack
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _CHECK_SECONDS = 10, 0.1
+# Long enough for a worker to restart.
+_PATIENCE_SECONDS = 15.0
+_NO_WORKERS = Failure("the Dask cluster has no workers left; start one with `dask worker ADDRESS`")
 # On a Dask worker: the local workers that are busy, by the ticket of their job.
 _BUSY: dict[str, Worker] = {}
-
-
-class Lanes(Protocol):
-    count: int
-
-    def submit(self, lane: int, job: Job, limit: Limit) -> "Future[Record | Failure]": ...
-
-    def stop(self, lane: int, why: Failure) -> None: ...
-
-
-class _LocalLanes:
-    def __init__(
-        self, dataset: Dataset, workers: list[Worker], threads: ThreadPoolExecutor
-    ) -> None:
-        self.count = len(workers)
-        self._dataset, self._workers, self._threads = dataset, workers, threads
-
-    def submit(self, lane: int, job: Job, limit: Limit) -> "Future[Record | Failure]":
-        self._workers[lane].prepare(job)
-        return self._threads.submit(self._workers[lane].run, self._dataset, job, limit)
-
-    def stop(self, lane: int, why: Failure) -> None:
-        self._workers[lane].stop(why)
-
-
-@contextlib.contextmanager
-def local_lanes(dataset: Dataset, count: int) -> Iterator[Lanes]:
-    with POOL.borrow(count) as workers, ThreadPoolExecutor(count) as threads:
-        yield _LocalLanes(dataset, workers, threads)
 
 
 def _run_on_dask_worker(
@@ -66,9 +42,9 @@ def _stop_on_dask_worker(ticket: str, why: Failure) -> None:
         worker.stop(why)
 
 
-def _held(dataset: bytes) -> Dataset:
-    held: Dataset = pickle.loads(dataset)
-    return held
+def _unpack(packed: bytes) -> Dataset:
+    dataset: Dataset = pickle.loads(packed)
+    return dataset
 
 
 class Cluster:
@@ -78,6 +54,9 @@ class Cluster:
         require("distributed", "dask", "Running on a Dask cluster")
         self._given, self._dataset = client_or_address, dataset
         self._running: dict[int, tuple[str, Future[Record | Failure], Any]] = {}
+        self._sent: Any = None
+        self._checked = self._last_seen_workers = time.monotonic()
+        self._patience = _PATIENCE_SECONDS
         self.count = 0
 
     @cached_property
@@ -94,12 +73,13 @@ class Cluster:
                 "Start one with `dask scheduler`, or check the address."
             ) from error
 
-    @cached_property
-    def _sent(self) -> Any:
+    def _send_dataset(self) -> None:
         """Sent as a task and not scattered, so that the scheduler can replace a lost copy."""
+        if self._sent is not None and self._sent.status in ("pending", "finished"):
+            return  # Otherwise it is new, or the cluster was restarted and has forgotten it.
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # "Large graph".
             packed = pickle.dumps(self._dataset, protocol=5)
-            return self._client.submit(_held, packed, key=f"automl-data-{self._dataset.key}")
+            self._sent = self._client.submit(_unpack, packed, key=f"automl-data-{uuid.uuid4().hex}")
 
     @contextlib.contextmanager
     def lanes(self) -> Iterator[Lanes]:
@@ -108,6 +88,7 @@ class Cluster:
             raise InputError(
                 "The Dask cluster has no workers. Start one with `dask worker ADDRESS`."
             )
+        self._last_seen_workers, self._patience = time.monotonic(), _PATIENCE_SECONDS
         yield self
 
     def submit(self, lane: int, job: Job, limit: Limit) -> "Future[Record | Failure]":
@@ -116,6 +97,9 @@ class Cluster:
         if isinstance(packed := pack(job), Failure):
             local.set_result(packed)
             return local
+        if limit is not None:
+            self._patience = min(self._patience, limit[0])
+        self._send_dataset()
         remote = self._client.submit(
             _run_on_dask_worker, self._sent, [packed], limit, ticket, key=ticket
         )
@@ -128,6 +112,19 @@ class Cluster:
         _settle(local, why)
         remote.cancel()
         self._client.run(_stop_on_dask_worker, ticket, why, on_error="ignore")
+
+    def check(self) -> None:
+        """Dask would wait for a new worker for ever, and a fit's own timer runs on its worker."""
+        now = time.monotonic()
+        if now - self._checked < _CHECK_SECONDS:
+            return
+        self._checked = now
+        if self._client.nthreads():
+            self._last_seen_workers = now
+        elif now - self._last_seen_workers > self._patience:
+            for _, local, remote in self._running.values():
+                _settle(local, _NO_WORKERS)
+                remote.cancel()
 
 
 def _result_of(remote: Any) -> Record | Failure:

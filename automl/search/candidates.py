@@ -1,0 +1,88 @@
+"""Which models a search tries, in what order, and why some are left out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from automl.errors import Failure, InputError
+from automl.metrics.registry import Metric
+from automl.modeling.model import Model
+from automl.results.evaluation import Entry
+from automl.results.study import Study, fitted_elsewhere
+from automl.settings import Compare
+from automl.settings.options import as_list
+from automl.wording import spelled
+
+
+def in_running_order(study: Study, entries: Sequence[Entry]) -> list[Entry]:
+    """Cheap and usually strong models first, so that a short run still gives useful rows."""
+
+    def order(entry: Entry) -> float:
+        specs = [study.registry.spec_of(single) for single in entry.recipe.singles]
+        return max(spec.order if spec else float("inf") for spec in specs)
+
+    return sorted(entries, key=order)
+
+
+def too_large(study: Study, entry: Entry) -> Failure | None:
+    """Why a model that nobody named should not run on a table of this size."""
+    size = study.size
+    for single in entry.recipe.singles:
+        spec = study.registry.spec_of(single)
+        needed = study.fit_bytes(single, size)
+        if spec and spec.most_rows and size.rows > spec.most_rows:
+            why = f"too slow past {spec.most_rows:,} training rows"
+        elif spec and spec.most_width and size.width > spec.most_width:
+            why = f"too slow past {spec.most_width:,} columns"
+        elif needed > study.runner.free_memory:
+            why = f"it may need {needed / 2**30:.0f} GB of memory"
+        else:
+            continue
+        return Failure(f"{why}; name it in {spelled('include')} to run it anyway", "skipped")
+    return None
+
+
+def requested(study: Study, request: Compare) -> list[Entry]:
+    """In registry order, then the user's own models in the order given."""
+    registry = study.registry
+    excluded = {registry[id].id for id in as_list(request.exclude)}
+    engines = {registry[id].id: engine for id, engine in (request.engine or {}).items()}
+    if request.include is None:
+        ids, own = {spec.id for spec in registry if spec.turbo or not request.turbo}, []
+    else:
+        ids = {registry[each].id for each in as_list(request.include) if isinstance(each, str)}
+        own = [each for each in as_list(request.include) if not isinstance(each, str)]
+    if idle := set(engines) - (ids - excluded):
+        raise InputError(f"engine names {min(idle)!r}, which is not among the models compared.")
+    wanted = [spec for spec in registry if spec.id in ids - excluded]
+    # Without its extra, catboost is an error if it was named, and otherwise left out.
+    entries = [
+        study.entry_to_refit(spec.id, engines.get(spec.id))
+        for spec in wanted
+        if request.include is not None or spec.installed
+    ]
+    entries += [study.entry(model) for model in own]
+    for model in own:
+        if isinstance(model, Model) and hasattr(model, "fitted_") and model.origin_.split is None:
+            raise fitted_elsewhere(model)
+    if not entries:
+        raise InputError(
+            f"{spelled('include')} and {spelled('exclude')} leave no model to compare. "
+            "See models() for the ids."
+        )
+    if request.probability_threshold is not None:
+        study.require_two_classes("probability_threshold")
+    if request.tune_threshold:
+        study.require_two_classes("tune_threshold")
+    rule = request.probability_threshold
+    return entries if rule is None else [replace(entry, threshold=rule) for entry in entries]
+
+
+def reason_to_skip(study: Study, request: Compare, entry: Entry, sort: Metric) -> Failure | None:
+    kind = entry.recipe.kind
+    if reason := sort.lacks(kind):
+        return Failure(reason, "skipped")
+    if request.probability_threshold is not None and kind != "probability":
+        return Failure(
+            "probability_threshold needs probabilities, which calibrate_model can add", "skipped"
+        )
+    return study.obstacle(entry) or (too_large(study, entry) if request.include is None else None)
