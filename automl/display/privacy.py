@@ -49,7 +49,9 @@ def held(model: Model) -> list[str]:
         single.family is None for single in model.recipe.singles
     ):
         lines.append("It holds whatever your own estimator or steps keep, which may be rows.")
+    made = filter(None, (single.preprocessor.made for single in singles))
     encoders = [encoder for single in singles for encoder in single.preprocessor.encoders]
+    encoders += [encoder for each in made for encoder in each.encoders]
     for kind, what in ((Words, "words from the text in"), (Categories, "the category names of")):
         if names := dict.fromkeys(
             e.sources[0] for e in encoders if isinstance(e, kind) and e.names

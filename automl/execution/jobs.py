@@ -15,7 +15,7 @@ from automl.data.split import Fold
 from automl.errors import Failure, attempt
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
-from automl.modeling.fitting import Encoded, FittedSingle, Labelled, fit_single
+from automl.modeling.fitting import Encoded, FittedSingle, TrainingRows, fit_single
 from automl.modeling.preprocessing import Layout
 from automl.modeling.recipe import Single
 from automl.settings import Preprocessing
@@ -33,6 +33,7 @@ class Dataset:
     weights: Array | None
     classes: tuple[Any, ...]
     schema: Schema
+    positive: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,15 @@ class JobRunner:
     def _preprocess(self, job: Job) -> _Inputs:
         _seed_globals(job)
         data, fold = self._dataset, job.fold
-        rows = Labelled(data.features, data.y, data.weights, data.classes, data.schema, job.options)
+        rows = TrainingRows(
+            data.features,
+            data.y,
+            data.weights,
+            data.classes,
+            data.schema,
+            job.options,
+            data.positive,
+        )
         train = Encoded.of(rows.take(fold.train), Layout.of(job.recipe.inputs, job.options))
         if not len(fold.valid):
             return _Inputs(train, None)

@@ -45,12 +45,18 @@ class Runner:
         self._task, self._size, self._fit_bytes = task, size, fit_bytes
         self._options = settings.preprocessing()
         self._options_identity = identify(self._options.values())
-        self._context = digest(
-            task.fingerprint, self._options_identity.key, json.dumps(library_versions())
-        )
+        # scale_pos_weight makes a fit depend on which class is the positive one.
+        key = digest(task.fingerprint, str(task.target.positive))
+        self._context = digest(key, self._options_identity.key, json.dumps(library_versions()))
         self._fitted: dict[str, FittedSingle] = {}
         self._dataset = Dataset(
-            task.fingerprint, task.features, task.y, task.weights, task.target.classes, task.schema
+            key,
+            task.features,
+            task.y,
+            task.weights,
+            task.target.classes,
+            task.schema,
+            task.target.positive,
         )
         self._cluster = (
             None if settings.parallel is None else Cluster(settings.parallel, self._dataset)

@@ -35,8 +35,7 @@ def fit_model(
     folds = task.folds if evaluation.on_holdout else evaluation.folds
     fitted = _fitted(study, recipe, rows, folds, session)
     origin = replace(origin_of(study, evaluation), split=None if final else task.split_key)
-    grouped = task.splitter.groups is not None
-    design = Design(recipe, task.schema, task.target, study.options, task.settings.average, grouped)
+    design = Design.of(recipe, task, study.options)
     return Model.of(design, fitted, evaluation.threshold, origin)
 
 

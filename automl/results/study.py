@@ -14,11 +14,10 @@ from automl.metrics.outcome import Prediction
 from automl.metrics.registry import Metric, Metrics
 from automl.metrics.threshold import Goal
 from automl.modeling.combiners import FittedCombiner
-from automl.modeling.description import describe
 from automl.modeling.encoding import encoded_width
 from automl.modeling.estimators import weight_argument
 from automl.modeling.model import Model
-from automl.modeling.preprocessing import check_options, resamples
+from automl.modeling.preprocessing import check_options, options_in_effect, resamples
 from automl.modeling.recipe import Combined, Recipe, Single
 from automl.modeling.registry import Registry
 from automl.modeling.spec import Size
@@ -116,7 +115,8 @@ class Study:
         design = model.design
         same_table = (design.schema, design.target) == (self.task.schema, self.task.target)
         same_options = design.options is self.options or (
-            describe(design.options.values()) == describe(self.options.values())
+            options_in_effect(design.options, self.task.features)
+            == options_in_effect(self.options, self.task.features)
         )
         if not (same_table and same_options):
             raise InputError(

@@ -12,7 +12,8 @@ from sklearn.preprocessing import StandardScaler
 from automl.errors import InputError
 from automl.metrics.threshold import Goal
 from automl.modeling.combiners import CALIBRATIONS, Combiner
-from automl.modeling.estimators import prepared, weight_argument
+from automl.modeling.estimators import weight_argument
+from automl.modeling.parameters import reproducible, weighing_first_class
 from automl.modeling.recipe import Combined, Recipe, Single
 from automl.results.evaluation import Entry
 from automl.results.study import Study
@@ -80,6 +81,7 @@ def stack(study: Study, entries: Sequence[Entry], meta_model: Any) -> Entry:
         if obstacle := study.obstacle(Entry(recipe)):
             raise InputError(f"{recipe.name} cannot be the meta_model: {obstacle.reason}.")
         meta, scaled = recipe.estimator, recipe.inputs == "scaled"
+        meta = weighing_first_class(meta) if study.task.target.positive == 0 else meta
     combiner = Combiner(
         "stack",
         meta=make_pipeline(StandardScaler(), meta) if scaled else meta,
@@ -122,7 +124,7 @@ def bag_or_boost(entry: Entry, method: str, n_estimators: int, seed: int) -> Ent
         recipe,
         id=f"{recipe.id}_{done}",
         name=f"{recipe.name} ({done})",
-        estimator=prepared(kind(recipe.estimator, n_estimators=n_estimators), seed),
+        estimator=reproducible(kind(recipe.estimator, n_estimators=n_estimators), seed),
         family=None,
     )
     return Entry(wrapped, _shared_threshold([entry], same_scale=method == "bagging"))

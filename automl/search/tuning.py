@@ -13,7 +13,7 @@ from automl.errors import InputError, RunError, counted
 from automl.execution.scheduler import Watcher
 from automl.execution.session import Session
 from automl.metrics.registry import Metric
-from automl.modeling.estimators import full_names
+from automl.modeling.parameters import full_names
 from automl.modeling.recipe import Single
 from automl.modeling.spec import Range
 from automl.results.evaluation import Entry, Evaluation

@@ -104,6 +104,13 @@ class Preprocessing(Options):
         "class weights, SMOTE, or a sampler",
         needs="fix_imbalance",
     )
+    transform_target: bool = option(False, FLAG, "in regression, learn a more bell-shaped target")
+    transform_target_method: Literal["yeo-johnson", "quantile"] = option(
+        "yeo-johnson",
+        one_of("yeo-johnson", "quantile"),
+        "a power of the target, or its ranks",
+        needs="transform_target",
+    )
     custom_pipeline: Any = option(
         None, _TRANSFORMER | VALUES | MAPPING, "your own transformers, given a DataFrame"
     )
@@ -122,6 +129,9 @@ class Setup(Preprocessing):
     data: Any = option(None, ANYTHING, "a table, a file, or the name of a get_data table")
     target: Any = option(None, NAME | VALUES, "the column to predict; the last if not given")
 
+    task: Literal["classification", "regression"] | None = option(
+        None, one_of("classification", "regression"), "what kind of target it is"
+    )
     train_size: float = option(0.7, SHARE, "share of rows for training; the rest is the holdout")
     test_data: Any = option(None, ANYTHING, "a table or file to use as the holdout")
     fold: int = option(10, whole(2), "number of folds")

@@ -9,7 +9,7 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import ShuffleSplit, cross_val_score, train_test_split
 
 from automl import AutoMLError, InputError, RunError
-from automl.modeling.fitting import Encoded, Labelled, fit_single
+from automl.modeling.fitting import Encoded, TrainingRows, fit_single
 from automl.modeling.preprocessing import Layout
 from automl.search.presets import presets
 
@@ -239,7 +239,9 @@ def test_tuning_keeps_the_users_class_weights_and_copes_with_their_settings(make
 def test_an_early_stopping_fit_that_is_out_of_time_keeps_its_best_round(make_table, start):
     study = start(make_table()).study
     task, recipe = study.task, next(e.recipe for e in presets(study) if e.recipe.stops_early)
-    rows = Labelled(task.features, task.y, None, task.target.classes, task.schema, study.options)
+    rows = TrainingRows(
+        task.features, task.y, None, task.target.classes, task.schema, study.options
+    )
     encoded = Encoded.of(rows, Layout.of(recipe.inputs, study.options))
     whole, cut = (fit_single(recipe, encoded, s).estimator.estimator for s in (np.inf, 0))
     assert cut.best_iteration_ == 1 < whole.best_iteration_

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from automl.data.custom_inputs import runs_first
 from automl.data.schema import Column
 from automl.display import privacy
 from automl.display.glossary import TERMS
@@ -14,7 +15,7 @@ from automl.display.summaries import setup_table
 from automl.display.tables import Sheet
 from automl.errors import counted
 from automl.metrics.registry import Metric
-from automl.modeling.encoding import DATE_PARTS, Categories, Dates, Encoder, Words
+from automl.modeling.encoding import DATE_PARTS, GAP_LEVEL, Categories, Dates, Encoder, Gaps, Words
 from automl.modeling.model import Model
 from automl.results.study import Study
 from automl.versions import library_versions
@@ -68,19 +69,33 @@ def _filling(model: Model, column: Column, gaps: int) -> str:
 
 def _treatments(study: Study, model: Model) -> Iterator[tuple[str, str, str, str]]:
     ways: dict[str, dict[str, None]] = {}
+    marked, levelled = set(), set()
     for single in model.fitted_.singles:
         for encoder in single.preprocessor.encoders:
+            if isinstance(encoder, Gaps):
+                marked.update(encoder.columns)
+                continue
+            if isinstance(encoder, Categories) and GAP_LEVEL in encoder.levels:
+                levelled.add(encoder.column)
             for name in set(encoder.sources):
                 ways.setdefault(name, {})[_encoding(encoder)] = None
-    gaps = study.task.features.isna().sum()
+    gaps, dropped = study.task.features.isna().sum(), model.dropped_columns_
     for column in model.design.schema.columns:
         done = " or ".join(ways.get(column.name, ()))
         if column.kind == "ignored":
             done = "set aside"
+        elif column.name in dropped:
+            done = "dropped by feature selection, or as a near copy of another column"
+        elif runs_first(model.design.options):
+            done = "given to custom_pipeline as it was read"
         elif not model.design.options.preprocess:
             done = "passed on as it is"
+        elif column.name in levelled:
+            done += "; a gap is a level of its own"
         elif done and (count := int(gaps.get(column.name, 0))):
             done += f"; {_filling(model, column, count)}"
+        if column.name in marked and column.name not in dropped:
+            done += "; a further column marks the gaps"
         yield column.name, column.kind, column.reason, done or "gave nothing to learn from"
     for option, role in _ROLES.items():
         if isinstance(name := getattr(study.task.settings, option), str):
