@@ -28,7 +28,10 @@ _FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
         "alpha": 1.0,
     },
     "GradientBoostingClassifier": {"criterion": "friedman_mse"},
-    "SGDClassifier": {"eta0": 0.0},
+    "SGDClassifier": {"eta0": 0.0, "C": 1.0},
+    "BaggingClassifier": {"max_samples": None},
+    "BaggingRegressor": {"max_samples": None},
+    "Pipeline": {"transform_input": ("X_val",)},
     "SVC": {"probability": False},
 }
 

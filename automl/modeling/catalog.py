@@ -38,11 +38,11 @@ def _forest_bytes(size: Size) -> float:
     return size.matrix_bytes + 100 * 0.7 * size.rows * (64 + 8 * size.classes)
 
 
-def _with_intelex(spec: ModelSpec, path: str) -> ModelSpec:
+def _with_intelex(spec: ModelSpec, path: str, **params: Any) -> ModelSpec:
     faster = replace(
         spec,
         name=f"{spec.name} (intelex)",
-        factory=_make(path),
+        factory=_make(path, **params),
         library="sklearnex",
         extra="intelex",
     )
@@ -80,6 +80,7 @@ BUILT_IN = (
             most_rows=100_000,
         ),
         "sklearnex.neighbors.KNeighborsClassifier",
+        algorithm="brute",  # Its k-d tree misses near rows where many share a value.
     ),
     ModelSpec(
         "nb",

@@ -12,11 +12,7 @@ from automl import compat
 from automl.errors import InputError, RunError
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction, ScoreKind
-from automl.modeling.parameters import full_names as full_names
-from automl.modeling.parameters import reproducible
 from automl.modeling.weighting import as_counts
-
-prepared = reproducible
 
 
 def score_kind(estimator: Any) -> ScoreKind:

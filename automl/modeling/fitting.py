@@ -62,9 +62,6 @@ class TrainingRows:
         return replace(self, features=self.features.take(rows), **per_row)
 
 
-Labelled = TrainingRows
-
-
 @dataclass(frozen=True, eq=False)
 class Encoded:
     """Training rows after preprocessing: what all models of one layout share on a fold."""
