@@ -148,7 +148,7 @@ def test_fixing_imbalance_lifts_recall_and_repeats(make_table, start, method):
     table, boards = make_table(600, share=0.08), []
     for options in ({}, *2 * [{"fix_imbalance": True, "fix_imbalance_method": method}]):
         experiment = start(table, **options)
-        experiment.compare_models(["lr", "lda", "dummy"], verbose=False)
+        experiment.compare_models(["lr", "lda", "dummy"], sort="Accuracy", verbose=False)
         boards.append(experiment.pull()[["Accuracy", "AUC", "Recall"]].sort_index())
     assert (boards[1]["Recall"] - boards[0]["Recall"])[["lr", "lda"]].min() > 0.2
     assert boards[1].loc["dummy"].equals(boards[0].loc["dummy"])
