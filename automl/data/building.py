@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from automl.data.columns import infer_schema, parse_column
+from automl.data.custom_inputs import with_custom_inputs
 from automl.data.dependence import class_outcomes, reach
 from automl.data.loading import column_named, per_row, read_source, table_with_target
 from automl.data.schema import Schema
@@ -219,6 +220,7 @@ def _schema(settings: Setup, table: Table, target: str, train: Rows, used: Struc
         decimal=settings.decimal,
         day_first=settings.day_first,
     )
+    schema = with_custom_inputs(schema, settings, table, target, train)
     if not schema.used:
         reasons = [f"{column.name} ({column.reason})" for column in schema.columns]
         raise InputError(
