@@ -8,18 +8,22 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
+import pandas as pd
+
 from automl.cli.wording import wording_for
 from automl.display.console import Console
 from automl.display.tables import Sheet
 from automl.display.text import spreadsheet_safe
-from automl.errors import InputError, counted
+from automl.errors import InputError, counted, unknown
 from automl.files import replacing
 from automl.metrics.registry import Metrics
 from automl.modeling.file import archive, storing
-from automl.modeling.prediction import Predictor
+from automl.modeling.prediction import PredictOptions, predict_chunks, report
 from automl.reading.datasets import get_data, is_dataset
 from automl.results.holdout import unchecked_note
+from automl.wording import spelled
 
+_LABEL = "prediction_label"
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 _TABLES = ".csv .tsv .xlsx .xls .parquet .jsonl"
 _NOT_CSV = ".tsv .tab .xlsx .xlsm .xls .ods .parquet .feather .json .jsonl .gz .zip .automl"
@@ -29,11 +33,10 @@ def predict_file(
     model: str,
     data: str,
     output: str = "-",
-    raw_score: bool = False,
     trusted: Sequence[str] = (),
-    probability_threshold: float | None = None,
-    round: int = 4,
-    **reading: Any,
+    columns: Sequence[str] | None = None,
+    label_column: str | None = None,
+    **given: Any,
 ) -> None:
     if Path(model).suffix.lower() in _TABLES.split() and not archive.path_for(model).is_file():
         raise InputError(f"{model} is a table. The model comes first: automl predict MODEL DATA.")
@@ -43,7 +46,7 @@ def predict_file(
     if trusted:  # As for a script, the user's modules may be in the working folder.
         sys.path.append(str(Path.cwd()))
     loaded = storing.load(path, trusted)
-    predictor = Predictor(loaded, probability_threshold, raw_score, round)
+    options, evidence = PredictOptions(**given), []
     source = get_data(data, verbose=False) if is_dataset(data) else data
     with (
         _opened(Path(output).expanduser())
@@ -51,18 +54,33 @@ def predict_file(
         else contextlib.nullcontext(sys.stdout) as file
     ):
         rows = 0
-        for table in predictor.stream(source, **reading):
+        for chunk in predict_chunks(loaded, source, options):
+            evidence.append(chunk.evidence)
+            table = _chosen(chunk.table, columns, label_column)
             spreadsheet_safe(table).to_csv(file, index=False, header=not rows, lineterminator="\n")
             rows += len(table)
         file.flush()
-    console, scores = (
-        Console(format="table", wording=wording_for("predict")),
-        predictor.scores(Metrics().columns()),
-    )
+    console = Console(format="table", wording=wording_for("predict"))
+    scores, notes = report(loaded, evidence, Metrics().columns(), options)
     if scores is not None:
-        console.table(Sheet(scores, round), result=to_file)
-    notes = predictor.notes() + ([] if scores is None else [unchecked_note(loaded)])
+        console.table(Sheet(scores, options.round), result=to_file)
+        notes.append(unchecked_note(loaded))
     console.notes([*notes, *[f"Wrote {counted(rows, 'row')} to {output}."] * to_file])
+
+
+def _chosen(table: pd.DataFrame, columns: Sequence[str] | None, label: str | None) -> pd.DataFrame:
+    """The columns asked for, then the label unless they include a prediction of their own."""
+    if columns is not None:
+        if absent := [name for name in columns if name not in table]:
+            raise unknown(f"column in {spelled('columns')}:", absent[0], table.columns)
+        scores = [name for name in columns if name.startswith(("prediction_", "decision_score"))]
+        table = table[list(dict.fromkeys([*columns, *[_LABEL] * (bool(label) or not scores)]))]
+    if label not in (None, _LABEL) and label in table:
+        raise InputError(
+            f"{spelled('label_column', label)} is also a column of the table. Choose another "
+            f"name, or leave that column out with {spelled('columns')}."
+        )
+    return table.rename(columns={_LABEL: label}) if label else table
 
 
 def _check_output(output: Path, *inputs: Path) -> None:

@@ -8,18 +8,21 @@ from types import MappingProxyType
 import numpy as np
 import pandas as pd
 
-from automl.data import roles
-from automl.data.schema import Column, Schema, is_typed_date, typed_numbers
+from automl.data import dates, numerals, roles
+from automl.data.conversion import is_typed_date, typed_numbers
+from automl.data.schema import Column, Schema
+from automl.data.spelling import MIXED as MIXED
 from automl.data.spelling import Cells, Styles
 from automl.errors import InputError, unknown
 from automl.reading.cells import GAPS, TRUTHS, fold, spell
 from automl.reading.table import Rows, Table, clean_name
+from automl.wording import spelled
 
-MIXED = "numbers mixed with other values"
 _TRUTH_SETS = ({"false", "true", "no", "yes"}, *map(set, TRUTHS))
 _TWO_CAPITALS = re.compile(r"[A-Z]{2}|EMEA|APAC|LATAM")
 _MOST_LEVELS_MERGED = 1_000
 _MOST_TICKED = 0.75
+_RARE_GAPS = 0.2
 
 
 def infer_schema(
@@ -62,14 +65,43 @@ def infer_schema(
             columns.append(_as_told(name, values, chosen[name], levels.get(name, ()), styles))
             continue
         column, useless = _infer(name, values, rows, styles)
-        if useless == roles.ONE_VALUE and (ticked := _tick_box(name, values.iloc[rows])):
+        if useless == roles.ONE_VALUE and (ticked := _tick_box(name, values, rows)):
             column = ticked
         elif useless and name in kept:
             column = replace(column, reason=f"named in keep_features ({useless})")
         elif useless:
             column = Column(name, "ignored", useless)
         columns.append(column)
-    return Schema(tuple(columns))
+    remembered = tuple(_remembered(column, table.frame[column.name], rows) for column in columns)
+    named = set(features)
+    others = tuple(pair for pair in enumerate(table.frame.columns) if pair[1] not in named)
+    return Schema(remembered, table.form, others)
+
+
+def _remembered(column: Column, values: pd.Series, rows: Rows) -> Column:
+    """The column with what is needed to settle other spellings of it in new rows."""
+    if column.kind == "ignored":
+        return column
+    converted = column.convert(values)
+    gaps = converted == "" if column.kind == "text" else pd.isna(converted)
+    column = replace(column, filled=bool(np.mean(gaps) <= _RARE_GAPS))
+    if column.kind == "category":
+        return replace(column, known=tuple(converted[rows].remove_unused_categories().categories))
+    if column.kind == "date":
+        has_zone, shifted = (flags[~gaps] for flags in dates.zones(values))
+        zoned = True if has_zone.all() and shifted.any() else None if has_zone.any() else False
+        return replace(column, zoned=zoned)
+    if column.kind != "numeric":
+        return column
+    sizes = np.abs(converted[rows])
+    sizes = sizes[sizes > 0]
+    # Typed cells among percentages are fractions, whatever their size.
+    mixed = column.unit == "%" and pd.api.types.infer_dtype(values).startswith("mixed")
+    if not len(sizes) or mixed:
+        return column
+    ends = tuple(float(f"{end:.2g}") for end in (sizes.min(), sizes.max()))
+    unit = numerals.CLOCK if values.dtype.kind == "m" else column.unit
+    return replace(column, sizes=ends, whole=bool((np.floor(sizes) == sizes).all()), unit=unit)
 
 
 def parse_column(
@@ -93,11 +125,11 @@ def _options(features: Sequence[str], **options: Iterable[str]) -> dict[str, str
     for option, names in options.items():
         for name in map(clean_name, [names] if isinstance(names, str) else names):
             if name not in known:
-                raise unknown(f"column in {option}_features:", name, features)
+                raise unknown(f"column in {spelled(f'{option}_features')}:", name, features)
             if chosen.setdefault(name, option) != option:
                 raise InputError(
-                    f"Column {name!r} is named in both {chosen[name]}_features and "
-                    f"{option}_features. Name it in one."
+                    f"Column {name!r} is named in both {spelled(f'{chosen[name]}_features')} and "
+                    f"{spelled(f'{option}_features')}. Name it in one."
                 )
     return chosen
 
@@ -131,20 +163,23 @@ def _ordinal(name: str, values: pd.Series, levels: Sequence[object]) -> Column:
     names = () if isinstance(levels, str) else tuple(map(spell, levels))
     if len(set(names)) != len(names) or len(names) < 2:
         raise InputError(
-            f"ordinal_features must list two or more levels of {name!r}, lowest first and each "
-            f"once; got {levels!r}."
+            f"{spelled('ordinal_features')} must list two or more levels of {name!r}, lowest "
+            f"first and each once; got {levels!r}."
         )
     column = Column(name, "ordinal", "", levels=names)
     try:
         column.convert(values)
     except InputError as error:
-        raise InputError(f"{error} If it is a level, add it to ordinal_features.") from None
+        advice = f"If it is a level, add it to {spelled('ordinal_features')}."
+        raise InputError(f"{error} {advice}") from None
     return column
 
 
 def _infer(name: str, values: pd.Series, rows: Rows, styles: Styles) -> tuple[Column, str | None]:
     """The column as it would be used, and the reason not to use it, if there is one."""
     if (numbers := typed_numbers(values)) is not None:
+        if values.dtype.kind != "m" and roles.is_serial_date(name, numbers):
+            return _judged(Column(name, "date", "dates, as a spreadsheet's days"), values, rows)
         if values.dtype.kind == "b":
             column = Column(name, "boolean", "true or false")
         else:
@@ -155,8 +190,8 @@ def _infer(name: str, values: pd.Series, rows: Rows, styles: Styles) -> tuple[Co
     if is_typed_date(values):
         return _judged(Column(name, "date", "dates"), values, rows)
     cells = styles.cells(name)
-    if spelled := _boolean(cells) or _quantity(cells, styles):
-        return _judged(spelled, values, rows)
+    if found := _boolean(cells) or _quantity(cells, styles):
+        return _judged(found, values, rows)
     return _words(cells, rows)
 
 
@@ -187,13 +222,14 @@ def _boolean(cells: Cells) -> Column | None:
     return None
 
 
-def _tick_box(name: str, values: pd.Series) -> Column | None:
+def _tick_box(name: str, values: pd.Series, rows: Rows) -> Column | None:
     """A column with one value and many gaps, where having the value is the information."""
-    cells = Cells(name, values)
+    cells = Cells(name, values.iloc[rows])
     filled = [spell(cell) not in GAPS for cell in cells.distinct]
     marks = {fold(cell) for cell, flag in zip(cells.distinct, filled, strict=True) if flag}
-    if len(marks) == 1 and cells.counts[filled].sum() <= _MOST_TICKED * len(values):
-        return Column(name, "boolean", "one value or empty", levels=tuple(marks))
+    if len(marks) == 1 and cells.counts[filled].sum() <= _MOST_TICKED * len(rows):
+        others = tuple(sorted(set(map(fold, Cells(name, values).distinct)) - marks - {""}))
+        return Column(name, "boolean", "one value or empty", levels=tuple(marks), known=others)
     return None
 
 

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from automl.compat import TEXT_DTYPE
-from automl.reading.cells import FEW, UnreadableError, is_gap, spell, tidy
+from automl.reading.cells import FEW, UnreadableError, distinct, is_gap, spell, spread, tidy
 
-ORDERS = ("dmy", "mdy", "ymd")
+ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 DTYPE = np.dtype("datetime64[us]")
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -43,6 +45,8 @@ _NAMED = (
     re.compile(rf"{_NAME}[-/, ]+(?P<y>\d{{4}})(?P<d>)"),
 )
 _ISO = r"[12]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[0-5]\d(?:\.\d{1,6})?)?(?:Z|[-+]\d\d:\d\d)?)?"
+_ZONE = r"(?i)[:時]\d.*(z|utc|gmt|jst|[-+]\d\d(:?\d\d)?)\s*$"
+_UTC = r"(?i)(z|utc|gmt|[-+]00(:?00)?)\s*$"
 _SERIAL = re.compile(r"[1-7]\d{4}(?:\.\d+)?")
 _SERIAL_ORIGIN = dt.datetime(1899, 12, 30)
 _LAST_SHORT_YEAR_OF_THIS_CENTURY = 68
@@ -151,6 +155,22 @@ def read_dates(cells: list[Any], order: str | None) -> Dates:
         except UnreadableError:
             bad[position] = True
     return Dates(values, bad)
+
+
+def zones(values: pd.Series) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """For each row, whether its time has a zone, and whether that zone differs from UTC."""
+    if values.dtype.kind == "M":
+        zone = getattr(getattr(values.dtype, "pyarrow_dtype", values.dtype), "tz", None)
+        clock = values if zone is None else values.dt.tz_localize(None)
+        has_zone = values.notna().to_numpy() & (zone is not None)
+        return has_zone, has_zone & (naive(clock) != naive(values))
+    codes, cells = distinct(values)
+    text = pa.array(list(map(str, cells)), pa.large_string())
+    has_zone, in_utc = (
+        spread(pc.match_substring_regex(text, pattern).to_numpy(False), codes, False)
+        for pattern in (_ZONE, _UTC)
+    )
+    return has_zone, has_zone & ~in_utc
 
 
 def naive(times: pd.Series) -> NDArray[np.datetime64]:

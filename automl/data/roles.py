@@ -25,6 +25,10 @@ _ID_NAME = re.compile(
     r"(?:^|[^a-z])(?:id|uuid|guid|idx)$|^id[\W_]|^unnamed: \d+$|(?:番号|連番|コード)$"
     r"|^(?:index|row|key|no|nr|serial|#)\.?$|^row[\W_]?names?$|^\.\.\.1$"
     rf"|(?:^|[^a-z])(?:{_NUMBERED})[\W_]?(?:id|key|no|nr|num|number|#)\.?$"
+    rf"|(?:^|[^a-z])(?:{_NUMBERED})[\W_]?(?:id|nr|number)[\W_](?!of[\W_])"
+)
+_DATE_NAME = re.compile(
+    r"(?:^|[^a-z])(?:date|datetime|datum|fecha|dob)(?:$|[^a-z])|日付|日時|年月日|日$"
 )
 _WORD = re.compile(r"(?<!\w)[^\W\d_]+(?!\w)")
 _UNSPACED = re.compile(rf"{JAPANESE.pattern}|[\u0e00-\u0e7f]")
@@ -36,8 +40,19 @@ _SAMPLE = 200
 
 def is_named_like_id(name: str) -> bool:
     """Whether a name is like id, PassengerId, order_no or 顧客番号."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tidy(name))
-    return _ID_NAME.search(spaced.lower()) is not None
+    return _ID_NAME.search(_words_of(name)) is not None
+
+
+def _words_of(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tidy(name)).lower()
+
+
+def is_serial_date(name: str, values: NDArray[np.float64]) -> bool:
+    """Whether numbers under a date's name are a spreadsheet's days, from 1927 to 2064."""
+    if not _DATE_NAME.search(words := _words_of(name)) or re.search(r"to[\W_]date", words):
+        return False
+    known = values[~np.isnan(values)]
+    return bool(len(known) and known.min() >= 10_000 and known.max() <= 60_000)
 
 
 def useless_numbers(name: str, values: NDArray[np.float64], rows: Rows) -> str | None:

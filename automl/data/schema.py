@@ -1,32 +1,18 @@
 """What was decided about each column, and the conversion that applies it to any rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Any, Literal, Self
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from automl.compat import TEXT_DTYPE
-from automl.data import dates, numerals
+from automl.data import conversion
 from automl.errors import InputError, listed
-from automl.reading.cells import (
-    GAPS,
-    UnreadableError,
-    distinct,
-    fold,
-    is_gap,
-    spell,
-    spread,
-    truth,
-    unreadable,
-)
-from automl.reading.table import clean_name
+from automl.reading.cells import fold
+from automl.reading.table import Form, clean_name
 
 Kind = Literal["numeric", "boolean", "category", "ordinal", "date", "text", "ignored"]
-_ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
 @dataclass(frozen=True)
@@ -45,118 +31,69 @@ class Column:
     """An ordinal's levels, lowest first; a category's spellings that absorb other letter cases;
     or the one mark that means true in a boolean that is otherwise empty."""
     na_is_level: bool = False
+    capped: bool = False
+    """Whether there are bounds such as >20 among the numbers."""
 
-    def convert(self, values: pd.Series) -> Any:
-        """The cells as an array of this column's kind."""
+    # What follows settles other spellings in new rows. At the defaults, it is unknown.
+    known: tuple[str, ...] = field(default=(), compare=False)
+    """A category's levels in training; beside a boolean's one mark, the other values met."""
+    sizes: tuple[float, ...] = field(default=(), compare=False)
+    """Roughly the smallest and the largest size of a number in training, zero apart."""
+    whole: bool = field(default=False, compare=False)
+    grouped: bool = field(default=False, compare=False)
+    """Whether thousands were marked, as in 1,200."""
+    zoned: bool | None = field(default=None, compare=False)
+    """True if times had an offset from UTC, and False if they had no zone."""
+    filled: bool = field(default=False, compare=False)
+    """Whether gaps were rare."""
+
+    @cached_property
+    def known_set(self) -> frozenset[str]:
+        return frozenset(self.known)
+
+    @cached_property
+    def known_alike(self) -> dict[str, list[str]]:
+        """The known levels under a key that ignores their spelling."""
+        alike: dict[str, list[str]] = {}
+        for level in self.known:
+            alike.setdefault(conversion.loose(level), []).append(level)
+        # Beside AA and Aa, case is the meaning, and so aa is another level.
+        cased = len({level.casefold() for level in self.known}) < len(self.known)
+        return {} if cased else alike
+
+    def convert(
+        self, values: pd.Series, *, decimal: str | None = None, day_first: bool | None = None
+    ) -> Any:
+        """The cells as an array of this column's kind. The options say how they are spelled."""
         if self.kind == "numeric":
-            return self._numbers(values)
+            return conversion.to_numbers(self, values, decimal)
         if self.kind == "date":
-            return self._dates(values)
-        codes, cells = distinct(values)
+            return conversion.to_dates(self, values, day_first)
         if self.kind == "category":
-            return self._categories(codes, cells)
+            return conversion.to_categories(self, values)
         if self.kind == "text":
-            texts = ["" if (text := spell(cell)) in GAPS else text for cell in cells]
-            return pd.array([*texts, ""], dtype=TEXT_DTYPE).take(codes)
-        if self.kind == "boolean" and self.levels:
-            return spread(np.array([fold(c) in self.levels for c in cells], dtype=float), codes, 0)
-        return self._ranks(values, codes, cells)
-
-    def _numbers(self, values: pd.Series) -> NDArray[np.float64]:
-        if (typed := typed_numbers(values)) is not None:
-            return typed
-        codes, cells = distinct(values)
-        amounts = numerals.read_numbers(cells, self.decimal)
-        if (bad := amounts.refused(self.unit)).any():
-            unit = f" in {self.unit}" if self.unit else ""
-            expected = f"a number{unit} with the decimal mark {self.decimal!r}"
-            raise unreadable(self.name, values, spread(bad, codes, False), expected)
-        return spread(amounts.values, codes, np.nan)
-
-    def _dates(self, values: pd.Series) -> NDArray[np.datetime64]:
-        if is_typed_date(values):
-            return dates.naive(values)
-        codes, cells = distinct(values)
-        times, bad = dates.read_dates(cells, self.date_order)
-        if bad.any():
-            order = _ORDER_WORDS.get(self.date_order or "", "with no doubt about day and month")
-            rows = spread(bad, codes, False)
-            raise unreadable(self.name, values, rows, f"a date, {order}", ", as in 2024-01-31")
-        return spread(times, codes, None)
-
-    def _categories(self, codes: NDArray[np.intp], cells: list[Any]) -> pd.Categorical:
-        names = [spell(cell) for cell in cells]
-        if self.levels:
-            usual = {level.casefold(): level for level in self.levels}
-            names = [usual.get(name.casefold(), name) for name in names]
-        levels = sorted(set(names) - (GAPS - {"NA"} if self.na_is_level else GAPS))
-        position = {level: code for code, level in enumerate(levels)}
-        recoded = np.array([position.get(name, -1) for name in names] + [-1], dtype=np.int32)
-        dtype = pd.CategoricalDtype(pd.Index(levels, dtype=TEXT_DTYPE))
-        return pd.Categorical.from_codes(recoded[codes], dtype=dtype, validate=False)
-
-    def _ranks(
-        self, values: pd.Series, codes: NDArray[np.intp], cells: list[Any]
-    ) -> NDArray[np.float64]:
-        ranks, bad = np.full(len(cells), np.nan), np.zeros(len(cells), dtype=bool)
-        for position, cell in enumerate(cells):
-            try:
-                ranks[position] = truth(cell) if self.kind == "boolean" else self._rank(cell)
-            except UnreadableError:
-                bad[position] = True
-        if bad.any():
-            expected = "yes or no" if self.kind == "boolean" else f"one of {listed(self.levels)}"
-            raise unreadable(self.name, values, spread(bad, codes, False), expected)
-        return spread(ranks, codes, np.nan)
-
-    def _rank(self, cell: object) -> float:
-        name = spell(cell)
-        if name in self.levels:
-            return self.levels.index(name)
-        folded = [level.casefold() for level in self.levels]
-        if folded.count(name.casefold()) == 1:
-            return folded.index(name.casefold())
-        if is_gap(cell):
-            return np.nan
-        raise UnreadableError
-
-
-def typed_numbers(values: pd.Series) -> NDArray[np.float64] | None:
-    """A column of a numeric type as floats, with infinities as NaN; None for other types."""
-    dtype = values.dtype
-    if dtype.kind == "m":
-        values = values.dt.total_seconds()
-    elif dtype.kind not in "biuf":
-        return None
-    if isinstance(dtype, np.dtype):
-        numbers = np.asarray(values.to_numpy(), dtype=np.float64)
-    else:
-        numbers = values.to_numpy(dtype=np.float64, na_value=np.nan)
-    if dtype.kind == "f" and (infinite := np.isinf(numbers)).any():
-        return np.where(infinite, np.nan, numbers)
-    return numbers
-
-
-def is_typed_date(values: pd.Series) -> bool:
-    """Whether a column's type is a date or time."""
-    return bool(values.dtype.kind == "M")
+            return conversion.to_text(values)
+        return conversion.to_ranks(self, values)
 
 
 @dataclass(frozen=True)
 class Schema:
-    """The decisions for every feature column. Applying them never guesses again."""
+    """The decisions for every feature column, and the form of the table that they came from."""
 
     columns: tuple[Column, ...]
+    form: Form = field(default_factory=Form, compare=False)
+    other_columns: tuple[tuple[int, str], ...] = field(default=(), compare=False)
+    """The position and name of each column that is no feature, such as the target."""
 
     @cached_property
     def used(self) -> tuple[Column, ...]:
         """The columns that are not ignored."""
         return tuple(column for column in self.columns if column.kind != "ignored")
 
-    def convert(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def convert(self, frame: pd.DataFrame, **spelling: Any) -> pd.DataFrame:
         """The used columns in order, each in its kind's type, with a fresh index."""
         pairs = zip(self.used, self._labels(frame), strict=True)
-        arrays = {column.name: column.convert(frame[label]) for column, label in pairs}
+        arrays = {column.name: column.convert(frame[label], **spelling) for column, label in pairs}
         return pd.DataFrame(arrays, index=pd.RangeIndex(len(frame)))
 
     def _labels(self, frame: pd.DataFrame) -> list[Any]:
@@ -189,17 +126,27 @@ class Schema:
         """Plain data, leaving out what is at its default."""
         return [
             {
-                field.name: list(value) if isinstance(value, tuple) else value
-                for field in fields(column)
-                if (value := getattr(column, field.name)) != field.default
+                each.name: list(value) if isinstance(value, tuple) else value
+                for each in fields(column)
+                if (value := getattr(column, each.name)) != each.default
             }
             for column in self.columns
         ]
 
+    def source_to_json(self) -> dict[str, Any]:
+        """Plain data on the form of the training table."""
+        return {"form": asdict(self.form), "other_columns": list(map(list, self.other_columns))}
+
     @classmethod
-    def from_json(cls, data: Sequence[Mapping[str, Any]]) -> Self:
-        """The schema that `to_json` described."""
+    def from_json(
+        cls, data: Sequence[Mapping[str, Any]], source: Mapping[str, Any] | None = None
+    ) -> Self:
+        """The schema that `to_json` and `source_to_json` described."""
         items: list[dict[str, Any]] = [
-            {**item, "levels": tuple(item.get("levels", ()))} for item in data
+            {key: tuple(value) if isinstance(value, list) else value for key, value in item.items()}
+            for item in data
         ]
-        return cls(tuple(Column(**item) for item in items))
+        columns = tuple(Column(**item) for item in items)
+        if source is None:
+            return cls(columns)
+        return cls(columns, Form(**source["form"]), tuple(map(tuple, source["other_columns"])))

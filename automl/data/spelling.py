@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,15 +12,27 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from automl.data import dates, numerals
-from automl.data.schema import Column, is_typed_date, typed_numbers
+from automl.data.conversion import is_typed_date, typed_numbers
+from automl.data.schema import Column
 from automl.errors import InputError
-from automl.reading.cells import JAPANESE, cell_at, distinct, is_gap, spread, tidy, unreadable
+from automl.reading.cells import (
+    JAPANESE,
+    bad_cell,
+    cell_at,
+    distinct,
+    is_gap,
+    spread,
+    tidy,
+    unreadable,
+)
 from automl.reading.table import Table
+from automl.wording import spelled
 
 _SAMPLE = 60
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
 _FEW_VALUES = 10
-_OTHER_KIND = ", or name the column in `categorical_features` or `ignore_features`"
+_SCALES = ("%", "千円", "万円", "億円")
+MIXED = "numbers mixed with other values"
 
 
 @dataclass
@@ -92,7 +104,7 @@ class Cells:
             self._amounts[mark] = numerals.read_numbers(self.distinct, mark)
         return self._amounts[mark]
 
-    def best(self, styles: tuple[str, ...], bad: Callable[[str], NDArray[np.bool_]]) -> list[str]:
+    def best(self, styles: Collection[str], bad: Callable[[str], NDArray[np.bool_]]) -> list[str]:
         """The styles that leave the fewest cells unreadable."""
         faults = {style: int(self.counts[bad(style)].sum()) for style in styles}
         return [style for style in styles if faults[style] == min(faults.values())]
@@ -110,7 +122,7 @@ class Styles:
 
     def __init__(self, table: Table, decimal: str | None, day_first: bool | None) -> None:
         if decimal not in (None, *numerals.MARKS):
-            raise InputError(f"`decimal` must be '.' or ','; got {decimal!r}.")
+            raise InputError(f"{spelled('decimal')} must be '.' or ','; got {decimal!r}.")
         self._table, self._decimal, self._day_first = table, decimal, day_first
         self._cells: dict[str, Cells] = {}
 
@@ -155,24 +167,37 @@ class Styles:
             return None
         mark = self._decimal if self._decimal in cells.marks else cells.marks[0]
         amounts = cells.amounts(mark)
+        # With few values, as in 0, 1, 2 and 3+, a bound is better kept as a level.
+        capped = bool(amounts.bad.any()) and (forced or (~amounts.bad).sum() > _FEW_VALUES)
+        if capped:
+            bounded = numerals.read_numbers(cells.distinct, mark, capped=True)
+            capped = bool((bounded.bad != amounts.bad).any())
+            amounts = bounded
         units = Counter(amounts.units[amounts.units != ""].tolist())
         unit = units.most_common(1)[0][0] if units else None
+        amounts = amounts.in_unit(unit)
         bad, read = amounts.refused(unit), ~np.isnan(amounts.values)
-        if unit == "%":
+        if unit in _SCALES or (len(units) > 1 and not bad.any()):
             # Beside 12%, a bare 12 could be either 12% or 1200%.
-            written = np.array([isinstance(cell, str) for cell in cells.distinct])
+            written = np.array([isinstance(cell, str) or unit != "%" for cell in cells.distinct])
             bad = bad | (written & read & (amounts.units == "") & (amounts.values != 0))
+        if unit == numerals.CLOCK:
+            bad = bad | _minutes_among_hours(cells, amounts)
         if bad.any():
+            _refuse_mixed_marks(cells, mark)
             only_units_differ = not amounts.bad.any() and len(cells.distinct) > 2 * _FEW_VALUES
             expected = f"a number in {unit}" if unit else "a number"
             _refuse_near_miss(cells, bad, read, expected, forced or only_units_differ)
             return None
         if len(cells.marks) > 1 and self._decimal is None:
             mark = self._settle_mark(cells, unit)
-        reason = (
-            "numbers" + (f" in {unit}" if unit else "") + " with a decimal comma" * (mark == ",")
-        )
-        return Column(cells.name, "numeric", reason, decimal=mark, unit=unit)
+        reason = "numbers" + (f" in {unit}" if unit else "")
+        reason = "times of day or durations, in seconds" if unit == numerals.CLOCK else reason
+        reason += " with a decimal comma" * (mark == ",")
+        reason += f"; {MIXED}, read as their bounds" * capped
+        other = "," if mark == "." else "."
+        grouped = any(isinstance(cell, str) and other in cell for cell in cells.distinct)
+        return Column(cells.name, "numeric", reason, mark, unit, capped=capped, grouped=grouped)
 
     def _settle_mark(self, cells: Cells, unit: str | None) -> str:
         point, comma = cells.amounts(".").values, cells.amounts(",").values
@@ -187,7 +212,7 @@ class Styles:
         raise InputError(
             f"Column {cells.name!r}: {cells.first(differ)} is ambiguous. It could be "
             f"{point[differ][0]:g} or {comma[differ][0]:g}, and nothing else in the table settles "
-            "it. Set `decimal` to '.' or ',', whichever marks decimals in this table."
+            f"it. Set {spelled('decimal')} to '.' or ',', whichever marks decimals in this table."
         )
 
     def as_dates(self, cells: Cells, *, forced: bool = False) -> Column | None:
@@ -204,8 +229,8 @@ class Styles:
             return None
         if cells.needs_order:
             order = self._settle_order(cells)
-        words = {"dmy": ", day first", "mdy": ", month first", "ymd": ", year first", None: ""}
-        return Column(cells.name, "date", "dates" + words[order], date_order=order)
+        reason = f"dates, {dates.ORDERS[order]}" if order else "dates"
+        return Column(cells.name, "date", reason, date_order=order)
 
     def _settle_order(self, cells: Cells) -> str | None:
         if self._day_first is not None:
@@ -226,7 +251,7 @@ class Styles:
         raise InputError(
             f"Column {cells.name!r}: the date {cells.first(differ)} is ambiguous. It could be "
             f"{str(one[differ][0])[:10]} or {str(other[differ][0])[:10]}, and nothing else in the "
-            "table settles it. Set `day_first` to true or false."
+            f"table settles it. Set {spelled('day_first')} to true or false."
         )
 
     def _orders(self, cells: Cells) -> list[str]:
@@ -263,6 +288,27 @@ def _has_fractions(values: pd.Series) -> bool:
     return numbers is not None and bool((np.floor(numbers) < numbers).any())
 
 
+def _minutes_among_hours(cells: Cells, amounts: numerals.Amounts) -> NDArray[np.bool_]:
+    """The cells such as 59:30 among others such as 1:02:03, which cannot be hours and minutes."""
+    colons = np.array([str(cell).count(":") for cell in cells.distinct])
+    return (colons == 1) & (amounts.values > 86_400) & bool((colons == 2).any())
+
+
+def _refuse_mixed_marks(cells: Cells, mark: str) -> None:
+    bad, others = cells.amounts(mark).bad, cells.amounts("," if mark == "." else ".").bad
+    if bad.any() and not (bad & others).any() and len(cells.distinct) > _FEW_VALUES:
+        problem = (
+            f"and {cells.first(others)} have different decimal marks: they are mixed in this "
+            f"column. Write all with one mark{_other_kind()}."
+        )
+        raise bad_cell(cells.name, cells.values, spread(bad, cells.codes, False), problem)
+
+
+def _other_kind() -> str:
+    options = f"{spelled('categorical_features')} or {spelled('ignore_features')}"
+    return f", or name the column in {options}"
+
+
 def _refuse_near_miss(
     cells: Cells, bad: NDArray[np.bool_], read: NDArray[np.bool_], expected: str, forced: bool
 ) -> None:
@@ -272,6 +318,9 @@ def _refuse_near_miss(
     share = faults / (faults + int(cells.counts[good].sum()))
     varied = good.sum() > _FEW_VALUES
     stray = share <= 0.02 or (faults == 1 and good.sum() > 2)
-    if forced or stray or (varied and share <= (0.5 if bad.sum() <= 3 else 0.1)):
+    # Many different cells suggest codes, such as ticket numbers, unless they are amounts too.
+    amounts = sum(numerals.is_amount_in_words(cells.distinct[i]) for i in np.flatnonzero(bad))
+    most = 0.5 if bad.sum() <= 3 or 2 * amounts > bad.sum() else 0.1
+    if forced or stray or (varied and share <= most):
         rows = spread(bad, cells.codes, False)
-        raise unreadable(cells.name, cells.values, rows, expected, _OTHER_KIND)
+        raise unreadable(cells.name, cells.values, rows, expected, _other_kind())

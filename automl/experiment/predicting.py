@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from automl.experiment.base import Base, fitted_model
@@ -67,30 +68,61 @@ class Predicting(Base):
     ) -> pd.DataFrame:
         """Predict a table or file, or the holdout. It needs no setup when `data` is given.
 
-        Returns the rows with `prediction_label`, `prediction_score` (that label's probability;
-        `raw_score=True` leaves it out) and a score per class. If the target is present, the
-        scores are printed.
+        Parameters
+        ----------
+        estimator : Model
+            A fitted model.
+        data : table or path, optional
+            The rows. Without them, the holdout is predicted.
+        probability_threshold : float, optional
+            The score from which a row is positive, in place of the model's own threshold.
+        raw_score : bool
+            Leave out `prediction_score`.
+        round : int
+            Decimals of the scores.
+        encoding, sep, sheet, header, decimal, day_first : optional
+            How `data` is written, as in `setup`. They are needed only where that is in doubt.
+        verbose : bool
+            Print the notes and, if the target is present, the scores.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The rows with `prediction_label`, `prediction_score` (that label's probability) and a
+            score per class.
         """
         from automl.metrics.registry import Metrics
-        from automl.modeling.prediction import Predictor
+        from automl.modeling.prediction import PredictOptions, predict, report
         from automl.results.holdout import holdout_rows, scoring_notes
 
-        model, weights = fitted_model(estimator), None
-        predictor = Predictor(model, probability_threshold, raw_score, round)
-        on_holdout = data is None
+        model, on_holdout = fitted_model(estimator), data is None
+        options = PredictOptions(
+            probability_threshold=probability_threshold,
+            raw_score=raw_score,
+            round=round,
+            encoding=encoding,
+            sep=sep,
+            sheet=sheet,
+            header=header,
+            decimal=decimal,
+            day_first=day_first,
+        )
         if on_holdout:
             data = holdout_rows(self.study, model, "pass new rows as data")
-            weights = self.study.task.weights_of(self.study.task.split.valid)
-        predicted = predictor.whole(data, encoding=encoding, sep=sep, sheet=sheet)
+        table, _, evidence = predict(model, data, options)
+        if on_holdout:
+            task = self.study.task
+            evidence = replace(evidence, weights=task.weights_of(task.split.valid))
         study = self._study if self._study and self._study.task.target == model.target_ else None
-        scores = predictor.scores(study.shown_metrics() if study else Metrics().columns(), weights)
+        metrics = study.shown_metrics() if study else Metrics().columns()
+        scores, notes = report(model, [evidence], metrics, options)
         if scores is not None:
             self._show(scores, verbose, round)
         if verbose:
             given = scores is not None and not on_holdout
-            seen = scoring_notes(study, model, predicted) if given else []
-            self._console(True).notes(predictor.notes() + seen)
-        return predicted
+            seen = scoring_notes(study, model, table) if given else []
+            self._console(True).notes(notes + seen)
+        return table
 
     @checked
     def finalize_model(self, estimator: Model, *, verbose: bool = True) -> Model:

@@ -1,25 +1,123 @@
-"""Predictions as a table beside the input rows, with notes and, given the target, scores."""
+"""Predict rows, and report on the predictions: notes and, given the target, scores."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from automl.data import new_rows
 from automl.errors import InputError, counted, listed
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.registry import Metric
 from automl.modeling.model import Model
 from automl.reading.cells import fold
-from automl.reading.sources import read_chunks, read_table
-from automl.reading.table import clean_name
+from automl.reading.table import Header, Table, clean_name
+from automl.settings import Setup
 from automl.settings.options import PROBABILITY, whole
+from automl.wording import spelled
 
 
-def beside(
-    frame: pd.DataFrame, prediction: Prediction, labels: Array, raw_score: bool, digits: int | None
+@dataclass(frozen=True, kw_only=True)
+class PredictOptions:
+    """How to read the rows, and what to add to them. The names are those of `predict_model`."""
+
+    probability_threshold: float | None = None
+    raw_score: bool = False
+    round: int = 4
+    encoding: str | None = None
+    sep: str | None = None
+    sheet: str | int | None = None
+    header: Header = None
+    decimal: str | None = None
+    day_first: bool | None = None
+
+    def __post_init__(self) -> None:
+        whole(0, 15).check("round", self.round)
+        if self.probability_threshold is not None:
+            PROBABILITY.check("probability_threshold", self.probability_threshold)
+        if self.file or self.spelling:
+            Setup(**self.file, **self.spelling)  # The values that setup accepts.
+
+    @property
+    def file(self) -> dict[str, Any]:
+        return self._given("encoding", "sep", "sheet", "header")
+
+    @property
+    def spelling(self) -> dict[str, Any]:
+        return self._given("decimal", "day_first")
+
+    def _given(self, *names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a report needs of some predicted rows. `y` is None unless they can be scored."""
+
+    notes: tuple[str, ...]
+    unseen: Mapping[str, int]
+    y: Array | None = None
+    prediction: Prediction | None = None
+    weights: Array | None = None
+    unscorable: str | None = None
+
+
+class Predicted(NamedTuple):
+    """The rows with their predictions added, and the typed columns that the model saw."""
+
+    table: pd.DataFrame
+    features: pd.DataFrame
+    evidence: Evidence
+
+
+class Report(NamedTuple):
+    """One row of scores over the rows that have a target, if any has; and notes."""
+
+    scores: pd.DataFrame | None
+    notes: list[str]
+
+
+def predict(model: Model, data: Any, options: PredictOptions) -> Predicted:
+    """Predict a whole table or file. A cell that cannot be read raises a `CellError`."""
+    # As numbers, the labels 3.1 and 3.10 would be one.
+    worded = [model.target_.name] if isinstance(model.target_.classes[0], str) else []
+    table = new_rows.read_rows(model.design.schema, model.named(data), worded, **options.file)
+    return _predicted(model, table, options)
+
+
+def predict_chunks(model: Model, data: Any, options: PredictOptions) -> Iterator[Predicted]:
+    """Predict a file of any length chunk by chunk, keeping each input cell as it was spelled."""
+    for chunk in new_rows.read_row_chunks(model.design.schema, data, **options.file):
+        yield _predicted(model, chunk, options)
+
+
+def _predicted(model: Model, table: Table, options: PredictOptions) -> Predicted:
+    schema, target, threshold = model.design.schema, model.target_, options.probability_threshold
+    can_cut = target.positive is not None and model.design.recipe.kind == "probability"
+    if threshold is not None and not can_cut:
+        raise InputError(
+            f"{spelled('probability_threshold')} needs two classes and a model with "
+            "probabilities, which calibrate_model can add."
+        )
+    features = new_rows.features_of(schema, table, encoding=options.encoding, **options.spelling)
+    prediction = model.prediction(features).at(threshold, target.positive)
+    rows = with_predictions(
+        table.frame, prediction, target.labels, raw_score=options.raw_score, digits=options.round
+    )
+    return Predicted(rows, features, _evidence(model, table, features, prediction))
+
+
+def with_predictions(
+    frame: pd.DataFrame,
+    prediction: Prediction,
+    labels: Array,
+    *,
+    raw_score: bool = False,
+    digits: int | None = None,
 ) -> pd.DataFrame:
     """The rows with their predicted label and scores added."""
     scores = prediction.scores if digits is None else prediction.scores.round(digits)
@@ -38,85 +136,69 @@ def beside(
     return pd.concat([kept, pd.DataFrame(added, index=frame.index, copy=False)], axis=1)
 
 
-class Predictor:
-    """Predicts one table, whole or in chunks, and gathers what there is to say about it."""
+def beside(frame: pd.DataFrame, prediction: Prediction, labels: Array, *_: Any) -> pd.DataFrame:
+    return with_predictions(frame, prediction, labels)
 
-    def __init__(self, model: Model, threshold: float | None, raw_score: bool, digits: int) -> None:
-        whole(0, 15).check("round", digits)
-        if threshold is not None:
-            PROBABILITY.check("probability_threshold", threshold)
-            if model.target_.positive is None or model.design.recipe.kind != "probability":
-                raise InputError(
-                    "probability_threshold needs two classes and a model with probabilities, "
-                    "which calibrate_model can add."
-                )
-        self._model, self._threshold = model, threshold
-        self._raw_score, self._digits = raw_score, digits
-        self._names = [column.name for column in model.design.schema.used]
-        self._inputs = {column.name for column in model.design.schema.columns}
-        self._unseen: Counter[str] = Counter()
-        self._notes: list[str] = []
-        self._scored: list[tuple[Array, Prediction]] = []
-        self._scorable = True
 
-    def whole(self, data: Any, **reading: Any) -> pd.DataFrame:
-        if not isinstance(data, pd.DataFrame):
-            worded = [c.name for c in self._model.design.schema.used if c.kind != "numeric"]
-            table = read_table(
-                self._model.named(data), expect=self._names, as_text=worded, **reading
-            )
-            self._notes += table.notes
-            data = table.frame
-        return self._predicted(data)
+def _evidence(
+    model: Model, table: Table, features: pd.DataFrame, prediction: Prediction
+) -> Evidence:
+    frame, target, notes = table.frame, model.target_, table.notes
+    if len(frame) > 1 and (empty := new_rows.emptied(model.design.schema, features)):
+        notes += (f"{listed(empty)} was filled in training, but is empty here.",)
+    inputs = {column.name for column in model.design.schema.columns}
+    spare = [label for label in frame.columns if clean_name(label) not in inputs]
+    exact = [label for label in spare if clean_name(label) == target.name]
+    truth = exact or [label for label in spare if fold(label) == fold(target.name)]
+    unseen = model.unseen(features)
+    if not truth:
+        return Evidence(notes, unseen)
+    try:
+        return Evidence(
+            notes, unseen, target.encode(frame[truth[0]]), prediction, model.weights(frame)
+        )
+    except InputError as error:  # The predictions are still good.
+        return Evidence(notes, unseen, unscorable=str(error))
 
-    def stream(self, data: Any, **reading: Any) -> Iterator[pd.DataFrame]:
-        """Chunk by chunk, each input cell as it was spelled."""
-        for chunk in read_chunks(data, expect=self._names, **reading):
-            self._notes += chunk.notes
-            yield self._predicted(chunk.frame)
 
-    def _predicted(self, frame: pd.DataFrame) -> pd.DataFrame:
-        model, target = self._model, self._model.target_
-        features = model.design.schema.convert(frame)
-        prediction = model.prediction(features).at(self._threshold, target.positive)
-        self._unseen.update(model.unseen(features))
-        spare = [label for label in frame.columns if clean_name(label) not in self._inputs]
-        exact = [label for label in spare if clean_name(label) == target.name]
-        truth = exact or [label for label in spare if fold(label) == fold(target.name)]
-        if truth and self._scorable:
-            self._remember(frame[truth[0]], prediction)
-        return beside(frame, prediction, target.labels, self._raw_score, self._digits)
+def report(
+    model: Model, parts: Sequence[Evidence], metrics: Sequence[Metric], options: PredictOptions
+) -> Report:
+    """The scores and notes for a table, from the evidence of each of its chunks."""
+    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+    notes += _threshold_note(model, options.probability_threshold)
+    counts = sum((Counter(part.unseen) for part in parts), Counter[str]())
+    if unseen := ", ".join(f"{count:,} in {name!r}" for name, count in counts.items()):
+        notes.append(f"Rows with an unseen category, which training never met: {unseen}.")
+    if cause := next((part.unscorable for part in parts if part.unscorable), None):
+        return Report(None, [*notes, f"No scores are given. {cause}"])
+    if parts[0].y is None:
+        return Report(None, notes)
+    y = np.concatenate([part.y for part in parts if part.y is not None])
+    if unlabelled := int((y < 0).sum()):
+        notes.append(f"Not scored: {counted(unlabelled, 'row')} with no target.")
+    if not (known := y >= 0).any():
+        return Report(None, notes)
+    prediction = Prediction.join([p.prediction for p in parts if p.prediction is not None])
+    given = [part.weights for part in parts if part.weights is not None]
+    weights = np.concatenate(given)[known] if given else None
+    if (column := model.design.weight_column) is not None and not given:
+        notes.append(f"These scores are not weighted, since the rows lack {column!r}.")
+    outcome = Outcome(
+        y[known], prediction.take(known), model.target_, model.design.average, weights
+    )
+    found = {metric.name: metric.score(outcome) for metric in metrics}
+    notes += [f"{reason}." for _, reason in found.values() if reason]
+    scores = {name: score for name, (score, _) in found.items()}
+    return Report(pd.DataFrame([{"Model": model.name} | scores]), notes)
 
-    def _remember(self, truth: pd.Series, prediction: Prediction) -> None:
-        try:
-            y = self._model.target_.encode(truth)
-        except InputError as error:  # The predictions are still good.
-            self._scorable, self._scored = False, []
-            self._notes.append(f"No scores are given. {error}")
-            return
-        self._scored.append((y, prediction))
 
-    def notes(self) -> list[str]:
-        unseen = ", ".join(f"{count:,} in {name!r}" for name, count in self._unseen.items())
-        unlabelled = sum(int((y < 0).sum()) for y, _ in self._scored)
-        notes = list(self._notes)
-        if unseen:
-            notes.append(f"Rows with an unseen category, which training never met: {unseen}.")
-        if unlabelled:
-            notes.append(f"Not scored: {counted(unlabelled, 'row')} with no target.")
-        return notes
-
-    def scores(
-        self, metrics: Sequence[Metric], weights: Array | None = None
-    ) -> pd.DataFrame | None:
-        """One row of scores over the rows that have a target, if any has."""
-        if not any((y >= 0).any() for y, _ in self._scored):
-            return None
-        y = np.concatenate([y for y, _ in self._scored])
-        known, model = y >= 0, self._model
-        prediction = Prediction.join([each for _, each in self._scored]).take(known)
-        weights = None if weights is None else weights[known]
-        outcome = Outcome(y[known], prediction, model.target_, model.design.average, weights)
-        found = {metric.name: metric.score(outcome) for metric in metrics}
-        self._notes += [f"{reason}." for _, reason in found.values() if reason]
-        return pd.DataFrame([{"Model": model.name} | {name: s for name, (s, _) in found.items()}])
+def _threshold_note(model: Model, given: float | None) -> list[str]:
+    threshold, target = model.threshold if given is None else given, model.target_
+    usual = 0.5 if model.design.recipe.kind == "probability" else 0
+    if target.positive is None or threshold in (None, usual):
+        return []
+    return [
+        f"Rows are labelled {target.classes[target.positive]!r} when its score is at least the "
+        f"threshold {threshold:.4g}, not the usual {usual}."
+    ]

@@ -46,6 +46,14 @@ class UnreadableError(ValueError):
     """A cell cannot be read as the kind asked for."""
 
 
+class CellError(InputError):
+    """A cell cannot be used. `row` is its position in the table, from 0, whatever the index."""
+
+    def __init__(self, message: str, column: str = "", row: int = 0) -> None:
+        super().__init__(message)
+        self.column, self.row = column, row
+
+
 def tidy(text: str) -> str:
     """Text without outer padding, with full-width forms and split accents made ordinary."""
     if not text.isascii():
@@ -140,13 +148,17 @@ def cell_at(values: pd.Series, position: int) -> str:
     return f"{shown!r} in row {row}"
 
 
+def bad_cell(name: str, values: pd.Series, bad: NDArray[np.bool_], problem: str) -> CellError:
+    """The error for the first of the cells marked `bad`."""
+    row = int(bad.argmax())
+    return CellError(f"Column {name!r}: {cell_at(values, row)} {problem}", name, row)
+
+
 def unreadable(
     name: str, values: pd.Series, bad: NDArray[np.bool_], expected: str, way_out: str = ""
-) -> InputError:
-    """The error for the cells marked `bad`, naming the first."""
+) -> CellError:
+    """The error for cells that are not of the kind expected."""
     others = int(bad.sum()) - 1
     more = f" (nor can {others:,} more)" if others else ""
-    return InputError(
-        f"Column {name!r}: {cell_at(values, int(bad.argmax()))} cannot be read as {expected}"
-        f"{more}. Correct or empty {'those cells' if others else 'the cell'}{way_out}."
-    )
+    advice = f"Correct or empty {'those cells' if others else 'the cell'}{way_out}."
+    return bad_cell(name, values, bad, f"cannot be read as {expected}{more}. {advice}")
