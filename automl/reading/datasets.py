@@ -56,11 +56,28 @@ _DATASETS = {
 }
 _SHA256 = {
     "bank": "2b100ec58183c55e10316f60f3a4433c0886d2943be7e09afc4529321c64fd60",
+    "blood": "85663c7d8af3bedf4a7b9ae788c41c4e6509a7af01e259b1cd9dc36e6065231c",
+    "cancer": "dc87342670617972a84adcf1a5c2635c993700770bf607372a40ab9a1346fd3e",
     "credit": "0f2c8fcc66e1f90e5fa79b92df18c0a67f8c7c4ec1eabbc4fd256438bcc608bf",
+    "CTG": "55c5618516ccfd1ef6acf76dddb9b1b3a487d36a5ca1b492fd5bcd9e52b1048e",
     "diabetes": "872db338e530468476374403d43d67b38be008cdf3db05121502725903f358a6",
+    "electrical_grid": "a171878f1f6d6d94c4786c05b306790f1456d4e7f1b070261bce841d4d2491d2",
+    "employee": "925e60edff8201e17f2b6bc8e685e484ce259328f0b0be1f2e756947650d0f13",
+    "glass": "1b5c8f70528a11f6cc0517efe1d7a383d097c0410a79d8aeed89daa6bd092817",
+    "heart": "6d0410f1d40dc00794f6a5896ebea297a55dcc07472043b31aec2953ef779e50",
+    "heart_disease": "74d559476ab9b1b900b3c43cdaeeca2f2f8aec528eacd6ed1f21777b33420a21",
+    "hepatitis": "9b1b98b3e727ada5e47286360c514fabf61a4bd792d850970d64ba347c450478",
+    "income": "dbcdedc85eb3e7c8b9c344ba00faef33bc86d10946e11baac9fb468cae06101a",
     "juice": "4d70556e7ab90db5568384b96d097ccf06f5118ab0f50856f01cc5633d6fc4d3",
+    "nba": "ce8a268709f64b3a73a16d37458f16c3196a5f17f3926e0f028231c70805266d",
+    "poker": "2a9f221eb9b885e566425cc652716e2847c4ae717e394595a65945975b3fcaae",
+    "questions": "9b904b487a593ada492bac047b363b61e6d006ccc1496ace203638237926a247",
     "satellite": "ebd4f174df29b9478fde0860588725fdeabf623edcb9970ece389fc63b9789c4",
+    "telescope": "936ae162d174d495400baf92a717c74ee01126ea69517dfc81f94c4169dab2dc",
     "titanic": "4a437fde05fe5264e1701a7387ac6fb75393772ba38bb2c9c566405af5af4bd7",
+    "us_presidential_election_results": (
+        "54857398bf1dae85e7658e944c533315896e4c711c2e8ab021613ee094c28099"
+    ),
 }
 
 
@@ -118,19 +135,16 @@ def _cache() -> Path:
 def _download(name: str, path: Path) -> None:
     url = f"{(os.environ.get('AUTOML_DATA_URL') or _URL).rstrip('/')}/{name}.csv"
     content = _fetch(name, url, path)
-    digest, record = hashlib.sha256(content).hexdigest(), path.with_suffix(".sha256")
-    expected = _SHA256.get(name) or (record.read_text().strip() if record.is_file() else digest)
-    if digest != expected:
+    if (digest := hashlib.sha256(content).hexdigest()) != _SHA256[name]:
         raise InputError(
-            f"The download of {name!r} from {url} has the SHA-256 checksum {digest}, not "
-            f"{expected}, and was not kept. Try again, or save your own copy as {path}."
+            f"The download of {name!r} from {url} was cut short or changed, and was not kept: its "
+            f"SHA-256 checksum is {digest}, not {_SHA256[name]}. Try again, or save your own copy "
+            f"as {path}."
         )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as draft:
             draft.write_bytes(content)
-        if name not in _SHA256:
-            record.write_text(digest + "\n")
     except OSError as error:
         raise InputError(
             f"{path} cannot be written ({error.strerror}). Set AUTOML_DATA_DIR to another folder."
@@ -144,20 +158,15 @@ def _fetch(name: str, url: str, path: Path) -> bytes:
 
     try:
         with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
-            content: bytes = response.read(_MOST_BYTES)
-            complete = not getattr(response, "length", 0) and len(content) < _MOST_BYTES
-        if complete and content.strip() and not content.lstrip().startswith(b"<"):
-            return content
-        cause = "the answer was not a whole table"
+            return bytes(response.read(_MOST_BYTES))
     except (OSError, ValueError, http.client.HTTPException) as error:
         if isinstance(error, urllib.error.HTTPError):
             error.close()
-        cause = str(error)
-    offline = [key for key, entry in _DATASETS.items() if "offline" in entry.origin]
-    raise InputError(
-        f"{name!r} could not be downloaded from {url} ({cause}). If you are offline, save the "
-        f"file as {path}, or use a table that needs no network: {', '.join(offline)}."
-    )
+        offline = [key for key, entry in _DATASETS.items() if "offline" in entry.origin]
+        raise InputError(
+            f"{name!r} could not be downloaded from {url} ({error}). If you are offline, save the "
+            f"file as {path}, or use a table that needs no network: {', '.join(offline)}."
+        ) from None
 
 
 def _bundled(name: str, target: str) -> pd.DataFrame:

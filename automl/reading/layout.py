@@ -135,7 +135,7 @@ def _compared(rows: Sequence[Row], position: int) -> tuple[list[str], list[bool]
     row = rows[position]
     below = [other for other in rows[position + 1 :] if len(other) >= len(row) and other != row]
     over_numbers, recurs = [], []
-    for index in {*range(len(row))[:_COLUMNS_JUDGED], len(row) - 1} if row else ():
+    for index in sorted({*range(len(row))[:_COLUMNS_JUDGED], len(row) - 1}) if row else ():
         cell, cells = spell(row[index]), [spell(o[index]) for o in below if not is_gap(o[index])]
         if sum(map(_is_number, cells)) > 0.8 * len(cells):
             over_numbers.append(cell)
@@ -156,9 +156,10 @@ def _is_data(rows: Sequence[Row], position: int) -> bool:
 
 
 def _are_headings(cells: list[str]) -> bool:
-    """Whether numbers run as headings do: 0, 1, 2, or years, or wavelengths."""
+    """Whether numbers run as headings do: 0, 1, 2, or years, months or wavelengths."""
     if not all(re.fullmatch(r"\d[\d.]*", cell) and cell.count(".") < 2 for cell in cells):
-        return len(cells) > 2 and cells == sorted(set(cells))  # Dates, perhaps.
+        dated = all(re.match(r"\d+[-/]\d", cell) for cell in cells)
+        return dated and len(cells) > 2 and cells == sorted(set(cells))
     numbers = list(map(float, cells))
     steps = {later - earlier for earlier, later in itertools.pairwise(numbers)}
     if steps <= {1}:

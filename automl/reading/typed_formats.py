@@ -112,7 +112,7 @@ def read_arff(path: Path, encoding: str, as_text: Collection[str]) -> Table:
     data = lines[start:]
     limits.check_size(len(data), len(names), path.name)
     quote = '"' if any(re.search(r'(?:^|,)\s*"', line) for line in data) else "'"
-    sep = "," if "," in "".join(data[:1]) else "\t"
+    sep = next((mark for mark in ",\t" if mark in "".join(data[:1])), " ")
     rows = guarded(
         lambda: list(
             csv.reader(data, delimiter=sep, quotechar=quote, escapechar="\\", skipinitialspace=True)

@@ -78,18 +78,18 @@ def test_a_pinned_checksum_is_verified(mirror, cache, monkeypatch):
     assert get_data("diabetes").shape == (2, 2)
 
 
-def test_a_later_download_must_match_the_first(mirror, cache):
-    (mirror / "blood.csv").write_bytes(CONTENT)
-    assert get_data("blood").shape == (2, 2)
-    (cache / "blood.csv").unlink()
-    (mirror / "blood.csv").write_bytes(CONTENT + b"3,1\n")
-    with pytest.raises(InputError, match="checksum"):
-        get_data("blood")
+def test_every_download_is_checked_so_that_one_cut_short_is_never_kept(mirror, cache):
+    index = get_data(verbose=False)
+    for name in index.loc[index["origin"].str.contains("download"), "dataset"]:
+        (mirror / f"{name}.csv").write_bytes(CONTENT)
+        with pytest.raises(InputError, match="cut short"):
+            get_data(name)
+    assert not cache.exists()
 
 
 def test_a_missing_file_or_a_web_page_is_not_cached(mirror, cache):
     (mirror / "blood.csv").write_text("<html>Sign in</html>")
-    for name, message in [("blood", "not a whole table"), ("glass", "404")]:
+    for name, message in [("blood", "checksum"), ("glass", "404")]:
         with pytest.raises(InputError, match=message):
             get_data(name)
     assert not cache.exists()
