@@ -1,0 +1,1 @@
+"""What a model learned, as an ONNX graph: the export, and the predictor under other libraries."""
