@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from automl.errors import InputError
 from automl.files import replacing
@@ -25,12 +25,12 @@ _UNREADABLE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError
 Name = str | os.PathLike[str]
 
 
-def path_for(name: Name) -> Path:
+def path_for(name: Name, suffix: str = SUFFIX) -> Path:
     """Where a model of this name is written. Dots in the name are kept."""
     if not isinstance(name, str | os.PathLike) or Path(name).name in ("", ".."):
         raise InputError(f"model_name must be a file's name or path, as in 'best'; got {name!r}.")
     path = Path(name).expanduser()
-    return path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX)
+    return path if path.suffix.lower() == suffix else path.with_name(path.name + suffix)
 
 
 def find(name: Name) -> Path:
@@ -56,16 +56,29 @@ def as_json(data: Any, indent: int | None = None) -> bytes:
     return (json.dumps(data, ensure_ascii=False, allow_nan=False, indent=indent) + "\n").encode()
 
 
+@contextlib.contextmanager
+def written(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole and on the disk."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as draft, draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written: {error.strerror}. Any earlier file there is unchanged; "
+            "choose another place."
+        ) from error
+
+
 def write(path: Path, members: Mapping[str, bytes]) -> None:
-    with replacing(path) as draft, draft.open("wb") as file:
-        with zipfile.ZipFile(file, "w") as archive:
-            for name, content in {**members, _CHECKSUMS: as_json(_checksums(members), 2)}.items():
-                entry = zipfile.ZipInfo(name)
-                entry.external_attr = 0o644 << 16
-                # The lowest level shrinks a forest nearly as much as the default, far sooner.
-                archive.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=1)
-        file.flush()
-        os.fsync(file.fileno())
+    with written(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, content in {**members, _CHECKSUMS: as_json(_checksums(members), 2)}.items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o644 << 16
+            # The lowest level shrinks a forest nearly as much as the default, far sooner.
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
 def read_manifest(path: Path) -> dict[str, Any]:

@@ -5,17 +5,21 @@ import inspect
 import pkgutil
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import skops.io
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from automl.errors import Failure, InputError, attempt, listed
 from automl.modeling.description import public_name
+from automl.modeling.file import skops_data
+from automl.modeling.file.substitutes import Substitute
 from automl.modeling.file.trust import name_of, own_code
+from automl.modeling.onnx.learned import LIBRARIES, Learned
 
 _STAND_IN = "automl stand-in"
 _ONEDAL_MODEL = re.compile(r"onedal\._onedal_py_(host|dpc)(\.[a-z_]+)+\.model")
@@ -51,6 +55,27 @@ def load(content: bytes, trusted: list[str]) -> list[Any]:
     return list(_mapped(skops.io.loads(content, trusted=trusted), _restored, {}))
 
 
+def separated(content: bytes) -> list[bytes]:
+    """An archive for each object. A substitute's is the one that its object first came in."""
+    parts = []
+    for part in skops_data.split(content):
+        held = skops_data.read(part)
+        kept = isinstance(held, dict) and held.get(_STAND_IN) == "kept"
+        parts.append(held["data"] if kept else part)
+    return parts
+
+
+def archived(value: Any) -> bytes:
+    return value.archive if isinstance(value, Substitute) else _dumps([value])
+
+
+def learned(value: Any) -> Any:
+    """An object as a file would hold it, so that one converter serves live and stored ones."""
+    if not (isinstance(value, Substitute) or type(value).__module__.startswith(LIBRARIES)):
+        return Learned(type(value).__module__, type(value).__name__, {})
+    return skops_data.read(archived(value))
+
+
 def _dumps(value: Any) -> bytes:
     return bytes(skops.io.dumps(_mapped(value, _stand_in, {})))
 
@@ -74,6 +99,8 @@ def _blame(objects: list[Any], failure: Failure) -> str:
 
 def _stand_in(value: Any) -> Any:
     kind = type(value)
+    if isinstance(value, Substitute):
+        return {_STAND_IN: "kept", "data": value.archive}
     if name_of(kind) == "xgboost.core.Booster":
         # What skops would store is a memory snapshot, which later XGBoost releases may refuse.
         return {_STAND_IN: "xgboost", "data": bytes(value.save_raw("ubj"))}
@@ -99,6 +126,8 @@ def _is_simple(value: Any) -> bool:
 
 def _restored(value: Any) -> Any:
     match value.get(_STAND_IN) if type(value) is dict else None:
+        case "kept":
+            raise InputError("it holds objects of other library versions")
         case "xgboost":
             from xgboost import Booster
 
@@ -113,7 +142,17 @@ def _restored(value: Any) -> Any:
         case "series":
             index = _restored(value["index"])
             return pd.Series(value["values"], index, value["dtype"], value["name"])
+    # Without the parameters that are newer than it, an estimator cannot even be printed.
+    if isinstance(value, BaseEstimator) and type(value).__module__.startswith(LIBRARIES):
+        for name, default in _defaults(value.__class__).items():
+            vars(value).setdefault(name, default)
     return value
+
+
+@cache
+def _defaults(kind: Any) -> dict[str, Any]:
+    parameters = inspect.signature(kind).parameters.values()
+    return {each.name: each.default for each in parameters if each.default is not each.empty}
 
 
 def _mapped(value: Any, change: Callable[[Any], Any], done: dict[int, tuple[Any, Any]]) -> Any:

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -91,7 +91,7 @@ class Writer:
 @dataclass(frozen=True)
 class Reader:
     members: Mapping[str, bytes]
-    objects: list[Any]
+    object_at: Callable[[int], Any]
 
     def value(self, data: Any) -> Any:
         """The inverse of `Writer.plain`."""
@@ -107,7 +107,7 @@ class Reader:
             case {"type": "schema", "columns": columns}:
                 return Schema.from_json(columns)
             case {"type": "object", "index": index}:
-                return self.objects[index]
+                return self.object_at(index)
             case {"type": tag}:
                 kind, names = _PARTS[tag]
                 return kind(**{names[key]: self.value(data[key]) for key in data if key != "type"})

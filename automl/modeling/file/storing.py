@@ -4,16 +4,19 @@ import json
 import warnings
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from automl.data.schema import Schema
 from automl.data.target import Target
-from automl.errors import Failure, InputError, attempt, listed
+from automl.errors import Failure, InputError, attempt, guarded, listed
 from automl.migrations import FORMAT, upgraded_model
 from automl.modeling.file import archive, objects, probe, trust
+from automl.modeling.file.other_versions import Salvage
 from automl.modeling.file.plain_data import Reader, Writer
 from automl.modeling.model import Design, Model, Origin
+from automl.modeling.onnx.learned import LIBRARIES
 from automl.settings import Preprocessing
 from automl.versions import library_versions
 from automl.wording import spelled
@@ -36,14 +39,7 @@ _OPTIONAL = {
 def save(model: Model, path: Path) -> list[str]:
     """Write the file, if it loads back the same. Gives the names that `load` must be told."""
     members, own = packed(model)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        archive.write(path, members)
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be written: {error.strerror}. Any earlier file there is unchanged; "
-            "choose another place."
-        ) from error
+    archive.write(path, members)
     return own
 
 
@@ -61,7 +57,7 @@ def packed(model: Model) -> tuple[dict[str, bytes], list[str]]:
         _OBJECTS: content,
         **writer.arrays,
     }
-    back, _ = attempt(lambda: _unpacked(members, used))
+    back, _ = attempt(lambda: _restored(members, used, own))
     if isinstance(back, Failure):
         raise InputError(
             f"{model.name} cannot be saved, as it would not load back: {back.reason}."
@@ -75,12 +71,14 @@ def load(path: Path, trusted: Any = ()) -> Model:
     members = archive.read(path)
     manifest = json.loads(members[archive.MANIFEST])
     used = _explained(path, manifest, lambda: objects.names_in(members[_OBJECTS]))
-    if strangers := [name for name in trust.own_code(used) if name not in allowed]:
+    unknown = [name for name in trust.own_code(used) if name not in allowed]
+    # A library's class is also unknown once it has moved, or if that library is not installed.
+    if strangers := [n for n in unknown if n in manifest["own_code"] or not _of_library(n)]:
         raise InputError(
             f"{path.name} uses {listed(strangers)}, which loading would import and run. If you "
             f"trust that code, pass {spelled('trusted', strangers)}." + _install_advice(manifest)
         )
-    model, checked = _explained(path, manifest, lambda: _unpacked(members, used))
+    model, checked = _explained(path, manifest, lambda: _restored(members, used, allowed))
     if not checked and (advice := _install_advice(manifest)):
         warnings.warn(f"{path.name} holds no rows to check it by.{advice}", stacklevel=3)
     return model
@@ -122,11 +120,43 @@ def _parts(model: Model, writer: Writer) -> dict[str, Any]:
     }
 
 
-def _unpacked(members: Mapping[str, bytes], trusted: Collection[str]) -> tuple[Model, bool]:
-    """The model, and whether there were rows to check it by."""
+def _of_library(name: str) -> bool:
+    return name.partition(".")[0] in (*LIBRARIES, "_loss", "numpy", "scipy")
+
+
+def _restored(
+    members: Mapping[str, bytes], used: list[str], allowed: Collection[str]
+) -> tuple[Model, bool]:
+    """The model, and whether there were rows to check it by.
+
+    The libraries' own objects are used where they load and pass the check, and ONNX graphs of
+    what they learned where they do not.
+    """
+    content, manifest = members[_OBJECTS], json.loads(members[archive.MANIFEST])
+
+    def as_saved() -> tuple[Model, bool]:
+        object_at = objects.load(content, used).__getitem__
+        return _unpacked(members, object_at, object_at)
+
+    at_home = not _install_advice(manifest) and set(trust.own_code(used)) <= set(allowed)
+    if at_home and not isinstance(found := guarded(as_saved), Failure):
+        return found
+    salvage = Salvage(content, allowed)
+
+    def salvaged(prefer_graph: bool) -> tuple[Model, bool]:
+        fitted = partial(salvage.fitted, prefer_graph=prefer_graph)
+        return _unpacked(members, salvage.unfitted, fitted)
+
+    found = guarded(lambda: salvaged(prefer_graph=False))
+    return salvaged(prefer_graph=True) if isinstance(found, Failure) else found
+
+
+def _unpacked(
+    members: Mapping[str, bytes], unfitted: Callable[[int], Any], fitted: Callable[[int], Any]
+) -> tuple[Model, bool]:
     manifest = json.loads(members[archive.MANIFEST])
     parts = upgraded_model(json.loads(members[_PARTS]), manifest["format"])
-    read = Reader(members, objects.load(members[_OBJECTS], list(trusted))).value
+    read = Reader(members, unfitted).value
     design = Design(
         read(parts["recipe"]),
         Schema.from_json(manifest["columns"]),
@@ -136,7 +166,8 @@ def _unpacked(members: Mapping[str, bytes], trusted: Collection[str]) -> tuple[M
     )
     scores = {name: read(score) for name, score in manifest["scores"].items()}
     origin = Origin(parts["origin"]["split"], parts["origin"]["row"], scores)
-    model = Model.of(design, read(parts["fitted"]), read(manifest["threshold"]), origin)
+    learned = Reader(members, fitted).value(parts["fitted"])
+    model = Model.of(design, learned, read(manifest["threshold"]), origin)
     model.target_ = Target.from_json(parts["target"])
     check = parts["check"]
     if check and not probe.agree(probe.scores(model, check["rows"]), read(check["scores"])):
