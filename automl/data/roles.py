@@ -28,8 +28,10 @@ _ID_NAME = re.compile(
     rf"|(?:^|[^a-z])(?:{_NUMBERED})[\W_]?(?:id|nr|number)[\W_](?!of[\W_])"
 )
 _DATE_NAME = re.compile(
-    r"(?:^|[^a-z])(?:date|datetime|datum|fecha|dob)(?:$|[^a-z])|日付|日時|年月日|日$"
+    r"(?:^|[^a-z])(?:(?:birth|start|end|order|due)?date|datetime|datum|fecha|dob|birthday|joined)"
+    r"(?:$|[^a-z])|ed_(?:at|on)$|日付|日時|日$"
 )
+_NOT_A_DATE = re.compile(r"days|since|to[\W_]date|/日")
 _WORD = re.compile(r"(?<!\w)[^\W\d_]+(?!\w)")
 _UNSPACED = re.compile(rf"{JAPANESE.pattern}|[\u0e00-\u0e7f]")
 _HIRAGANA = re.compile(r"[\u3041-\u3096]")
@@ -49,7 +51,7 @@ def _words_of(name: str) -> str:
 
 def is_serial_date(name: str, values: NDArray[np.float64]) -> bool:
     """Whether numbers under a date's name are a spreadsheet's days, from 1927 to 2064."""
-    if not _DATE_NAME.search(words := _words_of(name)) or re.search(r"to[\W_]date", words):
+    if not _DATE_NAME.search(words := _words_of(name)) or _NOT_A_DATE.search(words):
         return False
     known = values[~np.isnan(values)]
     return bool(len(known) and known.min() >= 10_000 and known.max() <= 60_000)

@@ -291,7 +291,7 @@ def _has_fractions(values: pd.Series) -> bool:
 def _minutes_among_hours(cells: Cells, amounts: numerals.Amounts) -> NDArray[np.bool_]:
     """The cells such as 59:30 among others such as 1:02:03, which cannot be hours and minutes."""
     colons = np.array([str(cell).count(":") for cell in cells.distinct])
-    return (colons == 1) & (amounts.values > 86_400) & bool((colons == 2).any())
+    return np.asarray((colons == 1) & (amounts.values > 86_400) & (colons == 2).any())
 
 
 def _refuse_mixed_marks(cells: Cells, mark: str) -> None:

@@ -133,7 +133,9 @@ def _joined(rows: Sequence[Row]) -> list[str]:
 def _compared(rows: Sequence[Row], position: int) -> tuple[list[str], list[bool]]:
     """A row's cells above columns of numbers; and, above labels, whether each cell recurs."""
     row = rows[position]
-    below = [other for other in rows[position + 1 :] if len(other) >= len(row) and other != row]
+    below = [other for other in rows[position + 1 :] if len(other) >= len(row)]
+    if below.count(row) < 0.1 * len(below):  # Some exports repeat their header on each page.
+        below = [other for other in below if other != row]
     over_numbers, recurs = [], []
     for index in sorted({*range(len(row))[:_COLUMNS_JUDGED], len(row) - 1}) if row else ():
         cell, cells = spell(row[index]), [spell(o[index]) for o in below if not is_gap(o[index])]
@@ -150,7 +152,7 @@ def _is_data(rows: Sequence[Row], position: int) -> bool:
     cells = [cell for cell in over_numbers if not is_gap(cell)]
     if not all(map(_is_number, cells)):
         return False
-    if recurs and (any(recurs) or len(cells) < 2 or _are_headings(cells)):
+    if recurs and (any(recurs) or len(cells) < 4 or _are_headings(cells)):
         return sum(recurs) >= (0.3 if cells else 0.6) * len(recurs)
     return bool(cells) and not _are_headings(cells)
 
@@ -172,10 +174,12 @@ def _describes_columns(rows: Sequence[Row], position: int) -> bool:
     if position >= len(rows) or len(rows[position]) < 2:
         return False
     over_numbers, recurs = _compared(rows, position)
-    words = [cell for cell in over_numbers if not is_gap(cell) or cell == "%"]
+    words = [cell for cell in over_numbers if not is_gap(cell)]
     if any(recurs) or any(re.match(r"\W*\d", cell) for cell in words):
         return False
-    return len(words) > 1 or len(words) == filled(rows[position]) == 1
+    # One word may be a stray cell in a row of data, unless nothing else there looks like data.
+    alone = filled(rows[position]) == 1 or len(over_numbers) > 1
+    return len(words) > 1 or (len(words) == 1 and alone)
 
 
 def _is_number(cell: object) -> bool:

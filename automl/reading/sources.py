@@ -45,7 +45,9 @@ def read_table(source: object, **options: Any) -> Table:
             table = _read_file(path, kind, request)
         if table.frame.empty:
             raise _no_rows(path)
-    limits.check_size(*table.frame.shape, "The table" if path is None else path.name)
+    limits.check_size(
+        len(table.frame), table.frame.shape[1], "The table" if path is None else path.name
+    )
     return table
 
 

@@ -66,6 +66,10 @@ def converted(columns, **options):
         ("x", np.delete(np.arange(1, 61), [0, 7, 30]), "ignored"),
         ("customerID", SHUFFLED * 17, "ignored"),
         ("顧客番号", SHUFFLED + 1_000, "ignored"),
+        ("LoanNr_Check", SHUFFLED * 17, "ignored"),
+        ("Order Date", SHUFFLED + 45_000, "date"),
+        ("sales_to_date", SHUFFLED + 45_000, "numeric"),
+        ("x", [f"{i}" for i in SHUFFLED[:45]] + [f"A/5 {i}" for i in range(15)], "ignored"),
         ("StoreID", SHUFFLED % 5, "numeric"),
         ("Reynolds number", SHUFFLED * 17, "numeric"),
         ("paid", np.arange(60) ** 2, "numeric"),
@@ -124,6 +128,26 @@ def test_a_stray_cell_is_named(values):
     with pytest.raises(InputError, match=r"'x'.*row 60.*categorical_features"):
         infer({"x": values})
     assert infer({"x": values}, categorical=["x"]).columns[0].kind == "category"
+
+
+def test_times_bounds_and_related_units_are_numbers():
+    assert converted({"x": ["2 days 00:01:00", "0 days 01:00:00.5"]}) == [172_860, 3_600.5]
+    assert converted({"x": ["21:31", "9:05 AM", dt.time(0, 1)]}) == [77_460, 32_700, 60]
+    assert converted({"x": ["2分", "3分", "90秒"]}) == [2, 3, 1.5]
+    assert converted({"x": [">20", "<1", "20+", *map(str, range(1, 21))]})[:3] == [21, 0, 20]
+
+
+@pytest.mark.parametrize(
+    ("odd", "message"),
+    [
+        ([f"月収{i}.5万円" for i in range(20)], "月収0.5万円"),
+        ([f"{i}万円" for i in range(20)], "a number in 万円"),
+        ([f"{i},5" for i in range(20)], "different decimal marks"),
+    ],
+)
+def test_numbers_in_two_spellings_are_not_set_aside(odd, message):
+    with pytest.raises(InputError, match=message):
+        infer({"x": [f"{i}.25" for i in ROWS] + odd})
 
 
 def test_levels():

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import automl
+from automl.cli.predicting import predict_file
 from automl.reading.cells import CellError
 
 ROWS = 120
@@ -145,6 +146,16 @@ def test_scores_on_new_rows_use_their_weights_and_name_the_threshold(capsys):
     experiment.predict_model(model, rows, probability_threshold=0.3)
     assert experiment.pull().loc[0, "Accuracy"] == 0.75
     assert "threshold 0.3" in " ".join(capsys.readouterr().out.split())
+
+
+def test_a_submission_has_only_the_chosen_columns_and_the_label(tmp_path):
+    frame, rows, out = table(WEIGHT), str(tmp_path / "rows.csv"), str(tmp_path / "out.csv")
+    automl.save_model(train(frame), model := str(tmp_path / "m.automl"), verbose=False)
+    frame.to_csv(rows, index_label="id")
+    predict_file(model, rows, out, columns=["id"], label_column="y")
+    assert pd.read_csv(out).equals(frame[["y"]].reset_index(names="id"))
+    with pytest.raises(automl.InputError, match="also a column"):
+        predict_file(model, rows, out, label_column="y")
 
 
 def as_text(**options):
