@@ -25,7 +25,11 @@ def read_source(settings: Setup, source: Any, **hints: Any) -> Table:
         return replace(read_table(get_data(source, verbose=False)), how=f"get_data({source!r})")
     if isinstance(source, str | Path):
         hints |= {name: getattr(settings, name) for name in ("encoding", "sep", "sheet", "header")}
-    return read_table(source, **hints)
+    table = read_table(source, **hints)
+    # Without a header, a separator at the end of each line gives one more column.
+    if table.form.sep and table.form.header is False and table.frame.iloc[:, -1].isna().all():
+        return replace(table, frame=table.frame.iloc[:, :-1])
+    return table
 
 
 def misreading_hint(table: Table, name: str) -> str:

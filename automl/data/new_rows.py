@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from automl.data.schema import Schema
 from automl.errors import InputError, listed
-from automl.reading.cells import CellError
+from automl.reading.cells import CellError, is_gap
 from automl.reading.sources import read_chunks, read_table
 from automl.reading.table import Table
 from automl.reading.textfile import is_code_page
@@ -25,12 +26,13 @@ def read_rows(schema: Schema, data: Any, also_text: Sequence[str] = (), **option
     # Until they are named by position, it is not known which numbered columns hold words.
     if schema.form.header is False or options.get("header") is False:
         worded = [str(position) for position in range(len(_all_names(schema)))] if worded else []
-    return _named(schema, read_table(data, as_text=worded, **_hints(schema), **options))
+    return _named(schema, read_table(data, as_text=worded, **_hints(schema), **options), options)
 
 
 def read_row_chunks(schema: Schema, data: Any, **options: Any) -> Iterator[Table]:
     """The same in chunks, with each cell as the file spells it."""
-    return (_named(schema, chunk) for chunk in read_chunks(data, **_hints(schema), **options))
+    chunks = read_chunks(data, **_hints(schema), **options)
+    return (_named(schema, chunk, options) for chunk in chunks)
 
 
 def _hints(schema: Schema) -> dict[str, Any]:
@@ -44,14 +46,22 @@ def _all_names(schema: Schema) -> list[str]:
     return names
 
 
-def _named(schema: Schema, table: Table) -> Table:
+def _named(schema: Schema, table: Table, options: dict[str, Any]) -> Table:
     """Name numbered columns by position: all of training's, or the features, or the used ones."""
     if table.form.header is not False:
         return table
     features, used = ([column.name for column in each] for each in (schema.columns, schema.used))
-    for names in (_all_names(schema), features, used):
-        if len(names) == table.frame.shape[1]:
-            return replace(table, frame=table.frame.set_axis(names, axis="columns"))
+    if table.path and schema.form.header is not False and options.get("header") is not False:
+        raise InputError(
+            f"{table.path.name} seems to have no header, so its columns are not known. Add one, "
+            f"or set {spelled('header', False)} if their order is: {listed(features)}."
+        )
+    frame = table.frame
+    # A separator at the end of each line gives one more column.
+    trimmed = [frame.iloc[:, :-1]] if all(map(is_gap, frame.iloc[:, -1])) else []
+    for rows, names in product([frame, *trimmed], [_all_names(schema), features, used]):
+        if len(names) == rows.shape[1]:
+            return replace(table, frame=rows.set_axis(names, axis="columns"))
     raise InputError(
         f"The table has {table.frame.shape[1]:,} columns and no header, so they cannot be matched "
         f"with the model's {len(features):,}: {listed(features)}. Give these columns in this "

@@ -229,7 +229,4 @@ def without_blank_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """Drop the columns that have neither a name nor a value."""
     names = frame.columns.tolist()
     blank = [n for i, n in enumerate(names) if n == unnamed(i) and frame[n].isna().all()]
-    # Without a header, a separator at the end of each line gives one more column.
-    if names and names[-1] == str(len(names) - 1) and frame[names[-1]].isna().all():
-        blank.append(names[-1])
     return frame.drop(columns=blank) if blank else frame

@@ -137,6 +137,11 @@ def test_columns_without_a_header_are_matched_by_position(tmp_path):
         rows.to_csv(path, index=False, header=False)
         expected = frame["y"].tolist()[: len(rows)]
         assert labels(numbered, path) == labels(named, path, header=False) == expected
+    frame.to_csv(path, index=False, header=False)
+    with pytest.raises(automl.InputError, match="header=False"):
+        labels(named, path)
+    path.write_text(path.read_text().replace("\n", ",\n"))
+    assert labels(train(path, 0), path) == frame["y"].tolist()
 
 
 def test_scores_on_new_rows_use_their_weights_and_name_the_threshold(capsys):
