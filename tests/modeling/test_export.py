@@ -122,6 +122,14 @@ def test_a_class_that_training_lacked(start, make_table, tmp_path, id):
     assert_exports(model, table, tmp_path)
 
 
+def test_percentages_are_given_as_fractions(start, make_table, tmp_path):
+    table = make_table(120)
+    written = table.assign(b=table["b"].map("{}%".format))
+    model = start(written, fold=2).create_model("lr", **QUIET)
+    found = run(export(model, tmp_path / "model"), table.assign(b=table["b"] / 100))
+    np.testing.assert_allclose(found["probabilities"], model.predict_proba(written))
+
+
 def test_the_file_is_valid_and_describes_itself(experiment, mixed, tmp_path):
     path = export(experiment.create_model("dt", **QUIET), tmp_path / "new" / "v1.2")
     assert path == tmp_path / "new" / "v1.2.onnx"

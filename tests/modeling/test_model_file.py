@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from imblearn.under_sampling import RandomUnderSampler
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, VotingClassifier
@@ -169,7 +168,7 @@ def test_every_combination_comes_back_whole(start, make_table, tmp_path, classes
         {"pca": True, "transformation": True, "remove_multicollinearity": True},
         {"feature_selection": True, "n_features_to_select": 2, "normalize_method": "robust"},
         {"fix_imbalance": True, "fix_imbalance_method": "smote", "max_encoding_ohe": 2},
-        {"fix_imbalance": True, "fix_imbalance_method": RandomUnderSampler()},
+        {"fix_imbalance": True, "fix_imbalance_method": "own sampler"},
         {"custom_pipeline": [("best", SelectKBest(k=2))]},
         {
             "preprocess": False,
@@ -181,6 +180,10 @@ def test_every_combination_comes_back_whole(start, make_table, tmp_path, classes
     ids=lambda options: next(iter(options)),
 )
 def test_a_loaded_model_works_in_an_experiment_with_the_same_setup(start, table, tmp_path, options):
+    if "fix_imbalance" in options:
+        samplers = pytest.importorskip("imblearn.under_sampling")
+        if options["fix_imbalance_method"] == "own sampler":
+            options = options | {"fix_imbalance_method": samplers.RandomUnderSampler()}
     first, second = start(table, fold=2, **options), start(table, fold=2, **options)
     model = first.create_model("nb", verbose=False)
     loaded = round_trip(model, tmp_path, table)

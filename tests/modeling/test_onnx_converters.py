@@ -26,7 +26,7 @@ from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier, XGBRegressor
 
 from automl import InputError
-from automl.modeling.file.objects import archived
+from automl.modeling.file.objects import archived, dump
 from automl.modeling.file.substitutes import Converted
 
 RANDOM = np.random.default_rng(0)
@@ -163,7 +163,9 @@ def test_classifiers(estimator, count):
 
 @pytest.mark.parametrize("estimator", REGRESSORS, ids=name)
 def test_regressors(estimator):
-    assert_converts(fitted(estimator, 1000 * np.exp(SIGNAL / 3)))
+    model = fitted(estimator, 1000 * np.exp(SIGNAL / 3))
+    assert_converts(model)
+    assert dump([model])[1] == [], "it should load without `trusted`"
 
 
 @pytest.mark.parametrize("step", TRANSFORMERS, ids=name)
@@ -209,7 +211,9 @@ def test_lightgbms_own_categories():
 def test_intelex_forests(kind):
     forests = importlib.import_module("sklearnex.ensemble")
     assert_converts(fitted(getattr(forests, f"{kind}Classifier")(**FEW), classes(3)))
-    assert_converts(fitted(getattr(forests, f"{kind}Regressor")(**FEW), SIGNAL))
+    regressor = fitted(getattr(forests, f"{kind}Regressor")(**FEW), SIGNAL)
+    assert_converts(regressor)
+    assert dump([regressor])[1] == []
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from automl.data.schema import Column
 from automl.errors import Failure, InputError, attempt
-from automl.metrics.counts import Array
 from automl.modeling.file import archive, objects, probe
 from automl.modeling.file.substitutes import Converted
 from automl.modeling.model import Model
@@ -38,8 +35,12 @@ def _checked(model: Model) -> bytes:
     content = pipeline.to_onnx(model, objects.learned)
     _refuse_tied_neighbours(model)
     rows, runner = probe.varied_rows(model, _MADE_UP_ROWS), Runner(content)
-    inputs = {column.name: _input(column, rows) for column in model.design.schema.used}
-    expected = model.prediction(model.features(rows))
+    features = model.features(rows)
+    inputs = {
+        c.name: np.asarray(features[c.name] if c.kind == "numeric" else rows[c.name].fillna(""))
+        for c in model.design.schema.used
+    }
+    expected = model.prediction(features)
     scores = runner.run(pipeline.scores_name(model), inputs)
     if not probe.agree(scores, expected.scores, TOLERANCE):
         gap = np.nanmax(np.abs(scores - expected.scores))
@@ -53,12 +54,6 @@ def _checked(model: Model) -> bytes:
     if (runner.run(pipeline.LABEL, inputs) != labels)[clear].any():
         raise InputError("the graph's labels differ from the model's")
     return content
-
-
-def _input(column: Column, rows: pd.DataFrame) -> Array:
-    if column.kind == "numeric":
-        return np.asarray(rows[column.name], float)
-    return np.asarray(rows[column.name].fillna(""), object)
 
 
 def _refuse_tied_neighbours(model: Model) -> None:

@@ -43,8 +43,10 @@ def varied_rows(model: Model, rows: int) -> pd.DataFrame:
     table, generator = pd.DataFrame(_cells(model, rows, gaps=False)), np.random.default_rng(1)
     for column in model.design.schema.used:
         cells, draw = table[column.name], generator.random(rows)
-        if column.kind in ("numeric", "category"):
-            cells = cells.mask(draw > 0.9, -cells if column.kind == "numeric" else "unseen")
+        if column.kind == "category":
+            cells = cells.mask(draw > 0.9, "unseen")
+        elif cells.dtype.kind == "f":
+            cells = cells.mask(draw > 0.9, -cells)
         table[column.name] = cells.mask(draw < 0.1) if model.design.options.preprocess else cells
     return table
 
@@ -71,10 +73,13 @@ def _column(
         centre = float(known or 0)
         spread = generator.choice([0.02, 0.3, 1], rows) * (abs(centre) or 1)
         values = centre * np.exp(generator.normal(0, 0.3, rows)) + spread * generator.random(rows)
+        if column.unit == "%":
+            return [f"{100 * value:.5g}%" for value in values]
         return [float(f"{value:.5g}") for value in values]
     if column.kind == "date":
         days = generator.integers(9_000, size=rows)
-        return [str(np.datetime64("2005-01-01") + np.timedelta64(day, "D")) for day in days]
+        zone = "T00:00Z" if column.zoned else ""
+        return [f"{np.datetime64('2005-01-01') + np.timedelta64(day, 'D')}{zone}" for day in days]
     if column.kind == "boolean":
         choices = [*column.levels, None] if column.levels else ["true", "false"]
     elif column.kind == "ordinal":

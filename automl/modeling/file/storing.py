@@ -103,6 +103,7 @@ def _manifest(model: Model, writer: Writer, own: list[str], used: list[str]) -> 
             if name not in _OPTIONAL or _OPTIONAL[name] in imported
         },
         "columns": model.design.schema.to_json(),
+        "source": model.design.schema.source_to_json(),
     }
 
 
@@ -159,7 +160,7 @@ def _unpacked(
     read = Reader(members, unfitted).value
     design = Design(
         read(parts["recipe"]),
-        Schema.from_json(manifest["columns"]),
+        Schema.from_json(manifest["columns"], manifest.get("source")),
         Target.from_json(parts["setup_target"]),
         Preprocessing(**{name: read(value) for name, value in parts["options"].items()}),
         **{name: parts[name] for name in _DESIGN_VALUES},

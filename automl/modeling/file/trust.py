@@ -9,26 +9,28 @@ from automl.errors import InputError
 from automl.settings.options import as_list
 
 _TREES = "sklearn.ensemble._hist_gradient_boosting"
+_FORESTS = "ExtraTreesClassifier ExtraTreesRegressor RandomForestClassifier RandomForestRegressor"
 # As files spell them. Only add to this: a name that a library drops stays for older files.
 _BY_MODULE = {
     "builtins": "object range frozenset",
     "collections": "OrderedDict defaultdict Counter",
     "numpy": "dtype",
-    "catboost.core": "CatBoostClassifier",
+    "catboost.core": "CatBoostClassifier CatBoostRegressor",
     "lightgbm.basic": "Booster",
     "lightgbm.sklearn": "LGBMClassifier LGBMRegressor",
     "xgboost.sklearn": "XGBClassifier XGBRFClassifier XGBRegressor",
-    "onedal.ensemble.forest": "ExtraTreesClassifier RandomForestClassifier",
-    "onedal.neighbors.neighbors": "KNeighborsClassifier",
-    "sklearnex.ensemble._forest": "ExtraTreesClassifier RandomForestClassifier",
+    "onedal.ensemble.forest": _FORESTS,
+    "onedal.neighbors.neighbors": "KNeighborsClassifier KNeighborsRegressor",
+    "sklearnex.ensemble._forest": _FORESTS,
     "sklearnex.neighbors.knn_classification": "KNeighborsClassifier",
+    "sklearnex.neighbors.knn_regression": "KNeighborsRegressor",
     "scipy._lib.array_api_compat.numpy._aliases": "asarray",
     "scipy.interpolate._bsplines": "BSpline",
     "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
     "sklearn.compose._column_transformer": "make_column_selector",
     f"{_TREES}.predictor": "TreePredictor",
-    "sklearn.feature_selection._mutual_info": "mutual_info_classif",
-    "sklearn.feature_selection._univariate_selection": "chi2 f_classif",
+    "sklearn.feature_selection._mutual_info": "mutual_info_classif mutual_info_regression",
+    "sklearn.feature_selection._univariate_selection": "chi2 f_classif f_regression",
     "sklearn.gaussian_process._gpc": "_BinaryGaussianProcessClassifierLaplace",
     "sklearn.gaussian_process.kernels": (
         "ConstantKernel DotProduct ExpSineSquared Exponentiation Matern Product RBF "

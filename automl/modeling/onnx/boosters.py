@@ -1,15 +1,22 @@
 """LightGBM, XGBoost and CatBoost, read from the formats in which they save themselves."""
 
 import json
+import math
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from automl.errors import InputError
 from automl.metrics.counts import Array
-from automl.modeling.onnx.functions import exp, normalized, sigmoid, softmax, with_complement
-from automl.modeling.onnx.graph import INT64, Tensor, beside, op, take, where
+from automl.modeling.onnx.functions import (
+    constant_rows,
+    exp,
+    normalized,
+    sigmoid,
+    softmax,
+    with_complement,
+)
+from automl.modeling.onnx.graph import DOUBLE, FLOAT, INT64, Tensor, beside, op, take, where
 from automl.modeling.onnx.learned import Answer, Learned
 from automl.modeling.onnx.trees import Tree, in_single_precision, leaf_sum
 
@@ -103,15 +110,29 @@ def xgboost(model: Learned, x: Tensor) -> Answer:
     forest, outputs = learner["gradient_booster"]["model"], max(1, int(settings["num_class"]))
     # Each class has as many trees, and leaf_sum wants the classes to take turns.
     turns = np.argsort(forest["tree_info"], kind="stable").reshape(outputs, -1).T.ravel()
-    margins = leaf_sum([_xgboost_tree(model, forest["trees"][i]) for i in turns], x, outputs)
-    base = np.array(json.loads(settings["base_score"]), float)
-    if objective in ("binary:logistic", "multi:softprob", "multi:softmax"):
-        return _from_margins(margins + (base if outputs > 1 else special.logit(base)), outputs)
-    if objective in ("count:poisson", "reg:gamma", "reg:tweedie"):
-        return Answer(value=exp(margins) * base)
-    if not objective.endswith("error"):
+    leaves = leaf_sum([_xgboost_tree(model, forest["trees"][i]) for i in turns], x, len(turns))
+    start = np.array(json.loads(settings["base_score"]), np.float32)
+    if logged := objective in ("count:poisson", "reg:gamma", "reg:tweedie"):
+        start = np.log(start)
+    elif objective == "binary:logistic":
+        start = np.float32(-math.log((1 / start - 1).item())).reshape(1)
+    elif not objective.endswith(("error", "softprob", "softmax")):
         raise model.refusal("objective")
-    return Answer(value=margins + base)
+    # Rounded step by step as XGBoost does, since a calibration can magnify the last digit.
+    terms = beside([constant_rows(x, np.broadcast_to(start, outputs)), leaves]).cast(FLOAT)
+    sums = op("CumSum", op("Reshape", terms, [0, len(turns) // outputs + 1, outputs]), 1)
+    margins = sums.columns(-1).cast(DOUBLE)
+    if outputs > 1:
+        odds = _rounded(exp(_rounded(margins - op("ReduceMax", margins, [1]))))
+        return Answer(_rounded(odds / _rounded(odds.sum())))
+    if objective == "binary:logistic":
+        chance = _rounded(op("Reciprocal", _rounded(1.0 + _rounded(exp(-margins)))))
+        return Answer(_rounded(with_complement(chance)))
+    return Answer(value=exp(margins) if logged else margins)
+
+
+def _rounded(x: Tensor) -> Tensor:
+    return x.cast(FLOAT).cast(DOUBLE)
 
 
 def _xgboost_tree(model: Learned, tree: dict[str, Any]) -> Tree:

@@ -38,20 +38,15 @@ def answer(model: Learned, x: Tensor) -> Answer:
     return result
 
 
-def _classes(model: Learned) -> int:
-    """How many classes a scikit-learn estimator knows; 0 for a regressor."""
-    return len(model.state.get("classes_", ()))
-
-
 def _said(model: Learned, scores: Tensor) -> Answer:
-    return Answer(scores) if _classes(model) else Answer(value=scores)
+    return Answer(scores) if model.class_count else Answer(value=scores)
 
 
 def _from_margins(model: Learned, margins: Tensor, *, against_rest: bool = False) -> Answer:
     """With two classes there is one margin, the second's log-odds."""
-    if _classes(model) == 2:
+    if model.class_count == 2:
         return Answer(with_complement(sigmoid(margins)), beside([-margins, margins]))
-    spread = normalized(sigmoid(margins), _classes(model)) if against_rest else softmax(margins)
+    spread = normalized(sigmoid(margins), model.class_count) if against_rest else softmax(margins)
     return Answer(spread, margins)
 
 
@@ -71,7 +66,7 @@ def _linear_regressor(model: Learned, x: Tensor) -> Answer:
 @_CONVERTERS.of("LogisticRegression LogisticRegressionCV LinearDiscriminantAnalysis")
 def _logistic(model: Learned, x: Tensor) -> Answer:
     scheme, margins = model.state.get("multi_class"), _line(model, x)
-    if scheme == "multinomial" and _classes(model) == 2:
+    if scheme == "multinomial" and model.class_count == 2:
         margins = 2.0 * margins
     return _from_margins(
         model, margins, against_rest=scheme == "ovr" or model.solver == "liblinear"
@@ -84,7 +79,7 @@ def _linear_classifier(model: Learned, x: Tensor) -> Answer:
     said = _from_margins(model, margins, against_rest=True)
     if loss == "modified_huber":
         shares = (said.decision or margins).clip(-1.0, 1.0) + 1.0
-        return replace(said, probability=normalized(shares, _classes(model)))
+        return replace(said, probability=normalized(shares, model.class_count))
     return said if loss == "log_loss" else Answer(decision=said.decision)
 
 
@@ -117,7 +112,7 @@ def _network(model: Learned, x: Tensor) -> Answer:
             forms = {"relu": op("Max", x, 0.0), "tanh": op("Tanh", x), "logistic": sigmoid(x)}
             x = model.choice("activation", forms | {"identity": x})
         x = x @ weights.astype(float) + bias.astype(float)
-    if _classes(model):
+    if model.class_count:
         return Answer(_from_margins(model, x).probability)
     return Answer(value=model.choice("out_activation_", {"identity": x, "exp": op("Exp", x)}))
 
@@ -163,7 +158,7 @@ def _gradient_boosting(model: Learned, x: Tensor) -> Answer:
         raise model.refusal("init")
     trees = [sklearn_tree(member) for member in model.estimators_.ravel()]
     steps = leaf_sum(trees, x, model.estimators_.shape[1]) * float(model.learning_rate)
-    if not _classes(model):
+    if not model.class_count:
         return Answer(value=steps + model.init_.constant_.astype(float))
     least = float(np.finfo(np.float32).eps)
     prior = model.init_.class_prior_.clip(least, 1 - least)
@@ -177,9 +172,9 @@ def _members(model: Learned, x: Tensor) -> list[Answer]:
     for number, member in enumerate(model.estimators_):
         columns = model.state.get("estimators_features_")
         said = answer(member, x.columns(columns[number]) if columns else x)
-        if 0 < _classes(member) < _classes(model):
+        if 0 < member.class_count < model.class_count:
             seen = member.classes_.astype(np.int64)
-            spread = said.probability and said.probability @ np.eye(_classes(model))[seen]
+            spread = said.probability and said.probability @ np.eye(model.class_count)[seen]
             said = Answer(spread, chosen=take(seen, said.labels))
         answers.append(said)
     return answers
@@ -188,7 +183,7 @@ def _members(model: Learned, x: Tensor) -> list[Answer]:
 @_CONVERTERS.of("BaggingClassifier BaggingRegressor")
 def _bagging(model: Learned, x: Tensor) -> Answer:
     votes = [
-        said.probability or said.value or one_hot(said.labels, _classes(model))
+        said.probability or said.value or one_hot(said.labels, model.class_count)
         for said in _members(model, x)
     ]
     return _said(model, total(votes) / float(len(votes)))
@@ -196,7 +191,7 @@ def _bagging(model: Learned, x: Tensor) -> Answer:
 
 @_CONVERTERS.of("AdaBoostClassifier")
 def _adaboost(model: Learned, x: Tensor) -> Answer:
-    classes, weights = _classes(model), model.estimator_weights_
+    classes, weights = model.class_count, model.estimator_weights_
     votes = np.where(np.eye(classes), 1, -1 / (classes - 1))
     members = zip(_members(model, x), weights, strict=False)  # Boosting may have ended early.
     margins = total([take(votes * weight, said.labels) for said, weight in members]) / weights.sum()
@@ -218,7 +213,7 @@ def _weighted_median(model: Learned, x: Tensor) -> Answer:
 
 @_CONVERTERS.of("CalibratedClassifierCV")
 def _calibrated(model: Learned, x: Tensor) -> Answer:
-    classes, folds = _classes(model), []
+    classes, folds = model.class_count, []
     for fold in model.calibrated_classifiers_:
         said = answer(fold.estimator, x)
         scores, curves = said.decision or said.scores, fold.calibrators

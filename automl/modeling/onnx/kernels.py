@@ -39,7 +39,7 @@ def neighbours(model: Learned, x: Tensor) -> Answer:
         spans = total([op("Abs", x.columns([j]) - at) ** power for j, at in enumerate(points.T)])
     nearest = op("TopK", spans, [int(model.n_neighbors)], largest=0, output=1)
     answers = np.ravel(model._y)
-    classes = len(model.state.get("classes_", ()))
+    classes = model.class_count
     said = take(
         np.eye(classes)[answers.astype(int)] if classes else answers[:, None] * 1.0, nearest
     )
@@ -77,7 +77,7 @@ def support_vectors(model: Learned, x: Tensor) -> Answer:
     if model.state.get("probability") is True:
         raise model.refusal("probability")
     kernel, duals = _kernel(model, x, model.support_vectors_, model._gamma), model.dual_coef_
-    classes = len(model.state.get("classes_", ()))
+    classes = model.class_count
     if classes <= 2:
         score = kernel @ duals.T + model.intercept_
         return Answer(decision=beside([-score, score])) if classes else Answer(value=score)

@@ -32,6 +32,16 @@ class Learned:
     def library(self) -> str:
         return self.module.partition(".")[0]
 
+    @property
+    def classes_(self) -> Any:
+        """The classes that a scikit-learn estimator knows; none for a regressor."""
+        # Some versions of RidgeClassifier leave them to its binarizer.
+        return self.state.get("_label_binarizer", self).state.get("classes_", ())
+
+    @property
+    def class_count(self) -> int:
+        return len(self.classes_)
+
     def refusal(self, setting: str | None = None) -> InputError:
         if self.library not in LIBRARIES:
             return InputError(f"{self.module}.{self.name} is your own code")

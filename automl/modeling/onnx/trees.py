@@ -112,7 +112,7 @@ def onedal_trees(forest: Learned) -> list[Tree]:
         np.frombuffer(data, _ONEDAL_NODE, int.from_bytes(found[1], "little"), found.end())
         for found in _ONEDAL_NODES.finditer(data)
     ]
-    classes, trees = len(forest.state.get("classes_", ())), []
+    classes, trees = forest.class_count, []
     shares = list(_ONEDAL_NUMBERS.finditer(data))[-len(tables) :]
     for nodes, found in zip(tables, shares, strict=True):
         values = nodes["value"]
