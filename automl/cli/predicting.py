@@ -10,7 +10,6 @@ from typing import Any, TextIO
 
 import pandas as pd
 
-from automl.cli.wording import wording_for
 from automl.display.console import Console
 from automl.display.tables import Sheet
 from automl.display.text import spreadsheet_safe
@@ -60,7 +59,7 @@ def predict_file(
             spreadsheet_safe(table).to_csv(file, index=False, header=not rows, lineterminator="\n")
             rows += len(table)
         file.flush()
-    console = Console(format="table", wording=wording_for("predict"))
+    console = Console(format="table")
     scores, notes = report(loaded, evidence, Metrics().columns(), options)
     if scores is not None:
         console.table(Sheet(scores, options.round), result=to_file)

@@ -96,6 +96,22 @@ def get_data(dataset: str = "index", *, verbose: bool = True) -> pd.DataFrame:
     """Load an example table by name; "index" lists the tables with their targets and origins.
 
     A `<name>.csv` in the cache folder (`AUTOML_DATA_DIR`) is used before anything else.
+
+    Parameters
+    ----------
+    dataset : str
+        The table's name, such as "iris" or "loans".
+    verbose : bool
+        Print its size, origin and target.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The table.
+
+    Examples
+    --------
+    >>> loans = get_data("loans")
     """
     if dataset == "index":
         rows = [(name, *entry) for name, entry in _DATASETS.items()]
