@@ -1,116 +1,64 @@
-"""Which classifier should I use on this table, and how sure can I be?
+"""Which model should I use on this table, and how sure can I be?
 
-Importing this package loads no numerical library; each is loaded by the call that needs it.
+The functions here act on the latest experiment, be it classification or regression. Importing
+this package loads no numerical library; each is loaded by the call that needs it.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from automl.errors import AutoMLError, InputError, MissingExtraError, RunError
-from automl.experiment import ClassificationExperiment
-from automl.functional import (
-    add_metric,
-    auto_model,
-    best_model,
-    blend_models,
-    calibrate_model,
-    check_data,
-    compare_models,
-    create_model,
-    ensemble_model,
-    evaluate_model,
-    explain_metrics,
-    finalize_model,
-    format_leaderboard,
-    get_config,
-    get_current_experiment,
-    get_leaderboard,
-    get_metrics,
-    get_predictions,
-    interpret_model,
-    load_model,
-    models,
-    optimize_threshold,
-    plot_model,
-    predict_model,
-    pull,
-    read_manifest,
-    register_model,
-    remove_metric,
-    save_model,
-    save_report,
-    score_counts,
-    set_current_experiment,
-    setup,
-    stack_models,
-    tune_model,
-    verdict,
-)
-from automl.settings.pycaret import missing_attribute
-
-if TYPE_CHECKING:
-    from automl.metrics.threshold import best_threshold
-    from automl.reading.datasets import get_data
+from automl import functional
+from automl.experiment import Experiment as Experiment
 
 __version__ = "0.2.0"
 
-_LOADED_ON_USE = {
-    "best_threshold": "automl.metrics.threshold",
-    "get_data": "automl.reading.datasets",
-}
+if not TYPE_CHECKING:
+    functional.fill_module(__name__, Experiment)
+else:
+    # What editors and type checkers see: each function is a method of the current experiment.
+    from automl.errors import AutoMLError as AutoMLError
+    from automl.errors import InputError as InputError
+    from automl.errors import MissingExtraError as MissingExtraError
+    from automl.errors import RunError as RunError
+    from automl.experiment import ClassificationExperiment as ClassificationExperiment
+    from automl.experiment import RegressionExperiment as RegressionExperiment
+    from automl.functional import get_current_experiment as get_current_experiment
+    from automl.functional import set_current_experiment as set_current_experiment
+    from automl.metrics.threshold import best_threshold as best_threshold
+    from automl.modeling.model import Model as Model
+    from automl.reading.datasets import get_data as get_data
 
-__all__ = [
-    "AutoMLError",
-    "ClassificationExperiment",
-    "InputError",
-    "MissingExtraError",
-    "RunError",
-    "add_metric",
-    "auto_model",
-    "best_model",
-    "best_threshold",
-    "blend_models",
-    "calibrate_model",
-    "check_data",
-    "compare_models",
-    "create_model",
-    "ensemble_model",
-    "evaluate_model",
-    "explain_metrics",
-    "finalize_model",
-    "format_leaderboard",
-    "get_config",
-    "get_current_experiment",
-    "get_data",
-    "get_leaderboard",
-    "get_metrics",
-    "get_predictions",
-    "interpret_model",
-    "load_model",
-    "models",
-    "optimize_threshold",
-    "plot_model",
-    "predict_model",
-    "pull",
-    "read_manifest",
-    "register_model",
-    "remove_metric",
-    "save_model",
-    "save_report",
-    "score_counts",
-    "set_current_experiment",
-    "setup",
-    "stack_models",
-    "tune_model",
-    "verdict",
-]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LOADED_ON_USE:
-        raise missing_attribute("module 'automl'", name)
-    return getattr(importlib.import_module(_LOADED_ON_USE[name]), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+    _current = Experiment()
+    add_metric = _current.add_metric
+    auto_model = _current.auto_model
+    best_model = _current.best_model
+    blend_models = _current.blend_models
+    calibrate_model = _current.calibrate_model
+    check_data = _current.check_data
+    compare_models = _current.compare_models
+    create_model = _current.create_model
+    ensemble_model = _current.ensemble_model
+    evaluate_model = _current.evaluate_model
+    explain_metrics = _current.explain_metrics
+    finalize_model = _current.finalize_model
+    format_leaderboard = _current.format_leaderboard
+    get_config = _current.get_config
+    get_leaderboard = _current.get_leaderboard
+    get_metrics = _current.get_metrics
+    get_predictions = _current.get_predictions
+    interpret_model = _current.interpret_model
+    load_model = _current.load_model
+    models = _current.models
+    optimize_threshold = _current.optimize_threshold
+    plot_model = _current.plot_model
+    predict_model = _current.predict_model
+    pull = _current.pull
+    read_manifest = _current.read_manifest
+    register_model = _current.register_model
+    remove_metric = _current.remove_metric
+    save_model = _current.save_model
+    save_report = _current.save_report
+    score_counts = _current.score_counts
+    setup = _current.setup
+    stack_models = _current.stack_models
+    tune_model = _current.tune_model
+    verdict = _current.verdict

@@ -1,87 +1,113 @@
 """The functional style: each function is a method of the current experiment."""
 
 import functools
+import importlib
 import inspect
+import sys
 from collections.abc import Callable
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from types import ModuleType
+from typing import Any, NoReturn
 
-from automl.experiment import ClassificationExperiment as _Experiment
+from automl.experiment import KINDS, Experiment
+from automl.settings.options import having
+from automl.settings.pycaret import CALLS_INSTEAD, NotOffered, missing_attribute
 
-_P = ParamSpec("_P")
-_Result = TypeVar("_Result")
+# The public names that are not methods, each with the module to load it from on first use.
+_ELSEWHERE = {
+    **dict.fromkeys(["AutoMLError", "InputError", "MissingExtraError", "RunError"], "errors"),
+    **dict.fromkeys([kind.__name__ for kind in KINDS.values()], "experiment"),
+    **dict.fromkeys(["get_current_experiment", "set_current_experiment"], "functional"),
+    "Model": "modeling.model",
+    "best_threshold": "metrics.threshold",
+    "get_data": "reading.datasets",
+}
 
-_current = _Experiment()
-
-
-def get_current_experiment() -> _Experiment:
-    """The experiment that the functions act on."""
-    return _current
-
-
-def set_current_experiment(experiment: _Experiment) -> None:
-    """Make the functions act on this experiment."""
-    global _current
-    _current = experiment
+# The latest experiment of each task, and under None the latest of all.
+_latest = {task: kind() for task, kind in KINDS.items()}
 
 
-def _on_current(
-    method: Callable[Concatenate[_Experiment, _P], _Result], *, fresh: bool = False
-) -> Callable[_P, _Result]:
-    """With `fresh`, the call starts a new experiment, and earlier ones stay as they are."""
+def get_current_experiment() -> Experiment:
+    """The experiment that the functions act on.
 
-    @functools.wraps(method)
-    def function(*args: _P.args, **kwargs: _P.kwargs) -> _Result:
-        experiment = _current._successor() if fresh else _current
-        result = method(experiment, *args, **kwargs)
-        if fresh:
-            set_current_experiment(experiment)
-        return result
+    Returns
+    -------
+    Experiment
+        The one from the last `setup` or `set_current_experiment`.
 
+    Examples
+    --------
+    >>> first = get_current_experiment()
+    """
+    return _latest[None]
+
+
+def set_current_experiment(experiment: Experiment) -> None:
+    """Make the functions act on this experiment.
+
+    Parameters
+    ----------
+    experiment : Experiment
+        What `setup` returned, or an experiment that you made.
+
+    Examples
+    --------
+    >>> first = get_current_experiment()
+    >>> second = setup("iris", target="species")
+    >>> set_current_experiment(first)
+    """
+    having("setup", "an experiment, as setup returns").check("experiment", experiment)
+    _latest[None] = _latest[experiment._TASK] = experiment
+
+
+def _as_function(method: Callable[..., Any], task: str | None) -> Callable[..., Any]:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return method(_latest[task], *args, **kwargs)
+
+    def start(*args: Any, **kwargs: Any) -> Experiment:
+        """Set up a new experiment, so that earlier ones stay as they are."""
+        experiment: Experiment = method(_latest[task]._successor(KINDS[task]), *args, **kwargs)
+        experiment.__class__ = KINDS[experiment._task]
+        set_current_experiment(experiment)
+        return experiment
+
+    function: Any = functools.wraps(method)(start if method.__name__ == "setup" else call)
     signature = inspect.signature(method)
-    described: Any = function
-    described.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])
-    described.__module__, described.__qualname__ = __name__, method.__name__
+    function.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])
     return function
 
 
-setup = _on_current(_Experiment.setup, fresh=True)
-check_data = _on_current(_Experiment.check_data)
-get_config = _on_current(_Experiment.get_config)
-pull = _on_current(_Experiment.pull)
+class _Package(ModuleType):
+    """PyCaret's `automl()` has the package's name. A star import must not hide the package."""
 
-models = _on_current(_Experiment.models)
-register_model = _on_current(_Experiment.register_model)
-get_metrics = _on_current(_Experiment.get_metrics)
-add_metric = _on_current(_Experiment.add_metric)
-remove_metric = _on_current(_Experiment.remove_metric)
+    def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        NotOffered("automl")()
 
-compare_models = _on_current(_Experiment.compare_models)
-create_model = _on_current(_Experiment.create_model)
-get_leaderboard = _on_current(_Experiment.get_leaderboard)
-format_leaderboard = _on_current(_Experiment.format_leaderboard)
-best_model = _on_current(_Experiment.best_model)
-get_predictions = _on_current(_Experiment.get_predictions)
-verdict = _on_current(_Experiment.verdict)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return importlib.import_module, (self.__name__,)
 
-tune_model = _on_current(_Experiment.tune_model)
-ensemble_model = _on_current(_Experiment.ensemble_model)
-blend_models = _on_current(_Experiment.blend_models)
-stack_models = _on_current(_Experiment.stack_models)
-calibrate_model = _on_current(_Experiment.calibrate_model)
-auto_model = _on_current(_Experiment.auto_model)
 
-optimize_threshold = _on_current(_Experiment.optimize_threshold)
-predict_model = _on_current(_Experiment.predict_model)
-finalize_model = _on_current(_Experiment.finalize_model)
+def fill_module(name: str, kind: type[Experiment]) -> None:
+    """Give a module every public name. Its functions act on the latest experiment of this kind."""
+    module, package = sys.modules[name], sys.modules["automl"]
+    package.__class__ = _Package
+    methods = {n: m for n, m in inspect.getmembers(kind, inspect.isfunction) if n[0] != "_"}
+    functions = {n: _as_function(method, kind._TASK) for n, method in methods.items()}
+    functions["get_current_experiment"] = functools.wraps(get_current_experiment)(
+        lambda: _latest[kind._TASK]
+    )
+    for each, function in functions.items():
+        function.__module__, function.__qualname__ = name, each
 
-plot_model = _on_current(_Experiment.plot_model)
-evaluate_model = _on_current(_Experiment.evaluate_model)
-interpret_model = _on_current(_Experiment.interpret_model)
+    def load(attribute: str) -> Any:
+        if attribute in _ELSEWHERE:
+            return getattr(importlib.import_module(f"automl.{_ELSEWHERE[attribute]}"), attribute)
+        if attribute in KINDS and module is package:
+            return importlib.import_module(f"automl.{attribute}")
+        if attribute in CALLS_INSTEAD:
+            return package if attribute == "automl" else NotOffered(attribute)
+        raise missing_attribute(f"module {name!r}", attribute)
 
-save_model = _on_current(_Experiment.save_model)
-load_model = _on_current(_Experiment.load_model)
-read_manifest = _on_current(_Experiment.read_manifest)
-save_report = _on_current(_Experiment.save_report)
-
-score_counts = _on_current(_Experiment.score_counts)
-explain_metrics = _on_current(_Experiment.explain_metrics)
+    public = sorted({*functions, *_ELSEWHERE})
+    # Model would import scikit-learn here before `setup` can start the workers.
+    starred = sorted({*public, *CALLS_INSTEAD} - {"Model"})
+    vars(module).update(functions, __all__=starred, __getattr__=load, __dir__=lambda: public)

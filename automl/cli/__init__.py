@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from automl.cli.parser import build_parser
-from automl.cli.wording import as_flag, wording_for
+from automl.cli.wording import as_flag
 from automl.errors import InputError, RunError
 from automl.wording import as_keyword, spelling
 
@@ -37,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (InputError, RunError, OSError) as error:
-        print(f"automl: {wording_for(command)(str(error))}", file=sys.stderr)
+        print(f"automl: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     return status or 0
 

@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from automl.cli.searching import search
-from automl.cli.wording import wording_for
 from automl.errors import InputError
-from automl.experiment import ClassificationExperiment
+from automl.experiment import KINDS
 from automl.settings import Auto, Compare, Options, Setup
 
 
@@ -18,12 +17,12 @@ def _take(options: dict[str, Any], kind: type[Options], *keep: str) -> dict[str,
 
 def compare(format: str, out: str | None = None, **options: Any) -> None:
     request = Compare.of(**_take(options, Compare, "fold"))
-    search("compare", Setup.of(**options), request, out, format)
+    search(Setup.of(**options), request, out, format)
 
 
 def auto(format: str, out: str | None = None, **options: Any) -> None:
     request = Auto.of(**_take(options, Auto))
-    search("auto", Setup.of(**options), request, out, format)
+    search(Setup.of(**options), request, out, format)
 
 
 def run(config: str, format: str, out: str | None = None, **given: Any) -> None:
@@ -43,7 +42,7 @@ def run(config: str, format: str, out: str | None = None, **given: Any) -> None:
         request = Auto.of(**options) if found.search == "auto" else Compare.of(**options)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
-    search("run", settings, request, out, format)
+    search(settings, request, out, format)
 
 
 def predict(**options: Any) -> None:
@@ -73,7 +72,7 @@ def check(format: str, **options: Any) -> None:
     from automl.results.study import Study
 
     study = Study(build_task(Setup.of(**options)), Registry())
-    console = Console(format=format, wording=wording_for("check"))
+    console = Console(format=format)
     console.table(Sheet(setup_table(study)), result=False)
     console.table(Sheet(columns_table(study)), result=False)
     console.notes(column_notes(study))
@@ -85,15 +84,15 @@ def check(format: str, **options: Any) -> None:
         console.notes(lines or [NO_FINDINGS], result=True)
 
 
-def models(format: str) -> None:
-    _print(ClassificationExperiment().models(), format)
+def models(format: str, task: str | None = None) -> None:
+    _print(KINDS[task]().models(), format)
 
 
-def metrics(format: str, words: list[str]) -> None:
+def metrics(format: str, words: list[str], task: str | None = None) -> None:
     from automl.display.glossary import explain_metric
 
     if not words:
-        table = ClassificationExperiment().get_metrics()
+        table = KINDS[task]().get_metrics()
         _print(
             table.drop(columns=["Always shown", "Custom"]) if format == "table" else table, format
         )

@@ -1,14 +1,16 @@
 """The command line's grammar. Flags come from the options that Python and configs share."""
 
 import argparse
+import inspect
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import fields
 from typing import Any, NoReturn
 
 from automl import __version__
 from automl.cli.wording import flag
 from automl.errors import suggestion
+from automl.experiment import Experiment
 from automl.settings import Auto, Compare, Options, Setup
 from automl.settings.config import SHORT_NAMES
 from automl.settings.options import FLAG, LIST
@@ -19,11 +21,10 @@ _PLACEHOLDERS = {
     "parallel": "ADDRESS",
     "target": "COLUMN",
 }
-_OWN_HELP = {
-    "target": "the column to predict",
-    "include": "model ids, as `automl models` lists them",
-    "cross_validation": "without it, the models are ranked on the holdout",
-    "preprocess": "impute, encode and scale",
+_CALLS: dict[type[Options], Callable[..., Any]] = {
+    Setup: Experiment.setup,
+    Compare: Experiment.compare_models,
+    Auto: Experiment.auto_model,
 }
 _SAME_FLAGS = {"--optimize": "--sort", "--sort": "--optimize", "--models": "--include"}
 _PYTHON_ONLY = ("data", "verbose", "html", "n_select")
@@ -49,6 +50,12 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message}\nSee '{self.prog} --help'.\n")
 
 
+def _helps(call: Callable[..., Any]) -> dict[str, str]:
+    """The first paragraph on each parameter in a docstring. Later ones are for Python alone."""
+    entries = re.findall(r"(?m)^(\w+) : .*\n((?:    .+\n)+)", inspect.getdoc(call) or "")
+    return {name: " ".join(text.split()).replace("%", "%%") for name, text in entries}
+
+
 def _add_options(
     parser: argparse.ArgumentParser,
     title: str,
@@ -57,15 +64,15 @@ def _add_options(
     skip: Collection[str] = (),
     only: Collection[str] = (),
 ) -> None:
-    group = parser.add_argument_group(title)
-    for field in sorted(fields(options), key=lambda field: field.kw_only is True):
-        name, accepts = field.name, field.metadata["accepts"]
+    group, helps = parser.add_argument_group(title), _helps(_CALLS[options])
+    declared = {field.name: field for field in fields(options)}
+    for name in list(inspect.signature(_CALLS[options]).parameters)[1:]:
+        field, accepts = declared[name], declared[name].metadata["accepts"]
         if name in (*_PYTHON_ONLY, *skip) or (only and name not in only):
             continue
         flags = [flag(word) for word in (SHORT_NAMES.get(name), name) if word]
         default = "" if field.default in (None, False) else f" (default: {field.default})"
-        meaning = _OWN_HELP.get(name, field.metadata["help"])
-        common: dict[str, Any] = {"dest": name, "help": meaning + default}
+        common: dict[str, Any] = {"dest": name, "help": helps.get(name, "") + default}
         if accepts is FLAG:
             switch: Any = "store_true" if field.default is False else argparse.BooleanOptionalAction
             group.add_argument(*flags, action=switch, **common)
@@ -79,7 +86,7 @@ def _add_options(
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="automl",
-        description="Which classifier should I use on this table, and how sure can I be?",
+        description="Which model should I use on this table, and how sure can I be?",
     )
     parser.add_argument("--version", action="version", version=f"automl {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -147,7 +154,8 @@ def build_parser() -> argparse.ArgumentParser:
     made.add_argument("--test-data", metavar="DATA", help="likewise for the run's test_data")
     _add_options(made, "running", Setup, only=_RUNNING)
 
-    command("models", "list the models")
+    _add_options(command("models", "list the models"), "task", Setup, only=["task"])
     made = command("metrics", "list the metrics, or explain one", "[NAME]")
     made.add_argument("words", metavar="NAME", nargs="*", default=[], help="a metric to explain")
+    _add_options(made, "task", Setup, only=["task"])
     return parser

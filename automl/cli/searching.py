@@ -3,16 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from automl.cli.wording import wording_for
-from automl.experiment import ClassificationExperiment
+from automl.experiment import Experiment
 from automl.settings import Auto, Compare, Setup
 
 
-def search(
-    command: str, settings: Setup, request: Compare | Auto, out: str | None, format: str
-) -> None:
-    experiment = ClassificationExperiment()
-    experiment.output_format, experiment.wording = format, wording_for(command)
+def search(settings: Setup, request: Compare | Auto, out: str | None, format: str) -> None:
+    experiment = Experiment()
+    experiment.output_format = format
     folder = None if out is None else Path(out).expanduser()
     experiment.setup(**replace(settings, checkpoint=folder or settings.checkpoint).values())
     if folder is not None and _resumed_whole(experiment, request, folder):
@@ -25,9 +22,7 @@ def search(
         experiment.save_report(folder, found[0] if isinstance(found, list) else found)
 
 
-def _resumed_whole(
-    experiment: ClassificationExperiment, request: Compare | Auto, folder: Path
-) -> bool:
+def _resumed_whole(experiment: Experiment, request: Compare | Auto, folder: Path) -> bool:
     """Check the folder and take up what it holds. True if that leaves nothing to do."""
     from automl.display.console import Console
     from automl.display.summaries import steps_notes, steps_table
@@ -45,7 +40,7 @@ def _resumed_whole(
     if record is None:
         return False
     steps = [Step(**step) for step in record["steps"]]
-    console = Console(format=experiment.output_format, wording=experiment.wording)
+    console = Console(format=experiment.output_format)
     console.table(Sheet(steps_table(steps, record["sort"]), request.round))
     console.notes([*steps_notes(steps), *record["verdict"]["lines"]], result=True)
     console.notes([f"{folder} already holds this run. To search further, give a larger budget."])

@@ -1,20 +1,32 @@
-"""The object style. These classes hold signatures and docstrings, and no logic.
+"""The object style. `Experiment` holds signatures and docstrings, and no logic.
 
-Methods import what they need when called, so that workers start before scikit-learn is loaded
-here, and plotting and tuning cost nothing until they are used.
+Its calls are in three files, in the order of the work: preparing, searching and using. They import
+what they need when called, so that workers start before scikit-learn is loaded here, and plotting
+and tuning cost nothing until they are used.
 """
 
-from automl.experiment.analyzing import Analyzing
-from automl.experiment.comparing import Comparing
-from automl.experiment.extending import Extending
-from automl.experiment.improving import Improving
-from automl.experiment.predicting import Predicting
-from automl.experiment.preparing import Preparing
-from automl.experiment.saving import Saving
-from automl.experiment.teaching import Teaching
+from automl.experiment.using import Using
 
 
-class ClassificationExperiment(
-    Preparing, Extending, Comparing, Analyzing, Improving, Predicting, Saving, Teaching
-):
-    """One table, one split and everything learned on it. Experiments are independent."""
+class Experiment(Using):
+    """One table, one split and everything learned on it. Experiments are independent.
+
+    Its `setup` decides from the target whether the task is classification or regression.
+    """
+
+
+class ClassificationExperiment(Experiment):
+    """An experiment whose target is one of a few classes."""
+
+    _TASK = "classification"
+
+
+class RegressionExperiment(Experiment):
+    """An experiment whose target is a number."""
+
+    _TASK = "regression"
+
+
+KINDS: dict[str | None, type[Experiment]] = {
+    kind._TASK: kind for kind in (Experiment, ClassificationExperiment, RegressionExperiment)
+}

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import copy
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from automl.errors import InputError
-from automl.experiment.signatures import checked
 from automl.settings.options import FLAG, whole
 from automl.settings.pycaret import missing_attribute
 
@@ -25,20 +25,24 @@ if TYPE_CHECKING:
     from automl.results.history import SearchResult
     from automl.results.study import Study
 
+_Kind = TypeVar("_Kind", bound="Base")
+_TABLES_KEPT = 20
+
 
 class Base:
+    _TASK: ClassVar[str | None] = None
+
     def __init__(self) -> None:
         self._study: Study | None = None
-        self._table: pd.DataFrame | None = None
-        # Set by the command line, which keeps standard output for results, and speaks of flags.
+        self._tables: deque[pd.DataFrame] = deque(maxlen=_TABLES_KEPT)
+        # Set by the command line, which keeps standard output for results.
         self.output_format: str | None = None
-        self.wording: Callable[[str], str] = str
 
     def __repr__(self) -> str:
         if self._study is None:
-            return "<ClassificationExperiment: not set up>"
+            return f"<{type(self).__name__}: not set up>"
         rows, target = self._study.size.rows, self._study.task.target.name
-        return f"<ClassificationExperiment: {rows:,} training rows, target {target!r}>"
+        return f"<{type(self).__name__}: {rows:,} training rows, target {target!r}>"
 
     if not TYPE_CHECKING:  # A type checker would take any name for an attribute.
 
@@ -52,14 +56,9 @@ class Base:
             raise InputError("There is no experiment yet. Call setup(data, target=...) first.")
         return self._study
 
-    @checked
-    def pull(self) -> pd.DataFrame:
-        """The table that the last call produced, unrounded."""
-        if self._table is None:
-            raise InputError(
-                "No call has produced a table yet. Call setup or compare_models first."
-            )
-        return self._table.copy()
+    @property
+    def _task(self) -> str:
+        return self.study.task.settings.task or "classification"
 
     @cached_property
     def _registry(self) -> Registry:
@@ -67,9 +66,9 @@ class Base:
 
         return Registry()
 
-    def _successor(self) -> Self:
+    def _successor(self, kind: type[_Kind]) -> _Kind:
         """A new experiment that starts with the models registered so far."""
-        successor = type(self)()
+        successor = kind()
         if "_registry" in vars(self):
             successor._registry = copy.deepcopy(self._registry)
         return successor
@@ -79,14 +78,14 @@ class Base:
 
         FLAG.check("verbose", verbose)
         html = self._study is None or self._study.task.settings.html
-        return Console(verbose, html, self.output_format, self.wording)
+        return Console(verbose, html, self.output_format)
 
     def _show(self, table: pd.DataFrame, verbose: bool, digits: int = 4) -> None:
         """Print a table, and keep it for `pull`."""
         from automl.display.tables import Sheet
 
         whole(0, 15).check("round", digits)
-        self._table = table
+        self._tables.append(table)
         self._console(verbose).table(Sheet(table, digits))
 
     @contextlib.contextmanager
@@ -103,7 +102,7 @@ class Base:
         from automl.display.outcomes import show_search
 
         self.study.history.add(result)
-        self._table = show_search(self._console(verbose), self.study, result, digits)
+        self._tables.append(show_search(self._console(verbose), self.study, result, digits))
         if result.error:
             raise result.error
         return list(result.models)
@@ -112,7 +111,7 @@ class Base:
         from automl.display.outcomes import show_model
 
         self.study.history.add(result)
-        self._table = show_model(self._console(verbose), self.study, result, digits)
+        self._tables.append(show_model(self._console(verbose), self.study, result, digits))
         return result.models[0]
 
     def _evaluation(self, model: Model, verbose: bool = False) -> Evaluation:

@@ -1,5 +1,6 @@
-"""Each option's type, default and help, declared once for Python, configs and the command line.
+"""Each option's default and the values that it accepts, for Python, configs and the command line.
 
+Its help is in the docstring of the call that takes it.
 Nothing here imports a numerical library, so that `automl --help` answers at once.
 """
 

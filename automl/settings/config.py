@@ -8,6 +8,7 @@ from typing import Any
 
 from automl.errors import InputError, unknown
 from automl.settings.options import Options, refuse_unknown
+from automl.settings.pycaret import without_redundant
 from automl.settings.search import Auto, Compare
 from automl.settings.setup import Setup
 
@@ -30,6 +31,8 @@ def read_config(path: Path) -> Config:
     """The sections, with their keys checked and their paths usable from any folder."""
     document = _parsed(path)
     try:
+        if isinstance(document.get("setup"), dict):
+            document["setup"] = without_redundant("setup", document["setup"])
         for name, section in document.items():
             _check_section(name, section)
         if {"compare", "auto"} <= set(document):
@@ -101,4 +104,4 @@ def _check_section(name: str, section: Any) -> None:
             raise InputError(
                 f"Unknown option {key!r}. Did you mean {wanted!r}, in {_homes(wanted)}?"
             )
-        refuse_unknown([key], _keys(name), SECTIONS[name].INSTEAD)
+        refuse_unknown([key], _keys(name))

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from automl.errors import InputError, listed, unknown
+from automl.settings.pycaret import OPTIONS_INSTEAD
 from automl.wording import spelled
 
 
@@ -102,17 +103,14 @@ def as_list(value: Any) -> list[Any]:
     return list(value) if _is_collection(value) and not hasattr(value, "fit") else [value]
 
 
-def option(default: Any, accepts: Accepts, meaning: str, *, needs: str | None = None) -> Any:
+def option(default: Any, accepts: Accepts, *, needs: str | None = None) -> Any:
     """Declare an option. `needs` names the switch without which it would have no effect."""
-    return field(default=default, metadata={"accepts": accepts, "help": meaning, "needs": needs})
+    return field(default=default, metadata={"accepts": accepts, "needs": needs})
 
 
 @dataclass(frozen=True, eq=False)
 class Options:
     """A set of options that checks itself when it is made."""
-
-    # PyCaret options that we lack, each with what to do in its place.
-    INSTEAD: ClassVar[Mapping[str, str]] = {}
 
     def __post_init__(self) -> None:
         for declared in fields(self):
@@ -127,21 +125,24 @@ class Options:
                 )
 
     @classmethod
-    def of(cls, *args: Any, **values: Any) -> Self:
+    def of(cls, **values: Any) -> Self:
         """Build the options, refusing a name that is not one of them."""
-        refuse_unknown(values, [declared.name for declared in fields(cls)], cls.INSTEAD)
-        return cls(*args, **values)
+        refuse_unknown(values, [declared.name for declared in fields(cls)])
+        return cls(**values)
+
+    @classmethod
+    def among(cls, values: Mapping[str, Any]) -> Self:
+        """Build the options from those of the values that are theirs, such as a call's locals."""
+        return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})
 
     def values(self) -> dict[str, Any]:
         return {declared.name: getattr(self, declared.name) for declared in fields(self)}
 
 
-def refuse_unknown(
-    given: Collection[str], known: Collection[str], instead: Mapping[str, str]
-) -> None:
+def refuse_unknown(given: Collection[str], known: Collection[str]) -> None:
     for name in given:
         if name in known:
             continue
-        if name in instead:
-            raise InputError(f"PyCaret's option {name!r} is not offered here. {instead[name]}")
+        if advice := OPTIONS_INSTEAD.get(name):
+            raise InputError(f"PyCaret's option {name!r} is not offered here. {advice}")
         raise unknown("option", name, known)

@@ -1,8 +1,8 @@
-"""The options of `compare_models` and `auto_model`."""
+"""The options of `compare_models`, `auto_model` and `tune_model`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from automl.errors import InputError
 from automl.settings.options import (
@@ -14,20 +14,19 @@ from automl.settings.options import (
     PROBABILITY,
     SPLITTER,
     TEXT,
-    Accepts,
     Options,
     having,
     one_of,
     option,
     whole,
 )
-from automl.settings.pycaret import CALL_INSTEAD
 from automl.wording import spelled
 
-_ENGINES = MAPPING | Accepts(
-    "id=engine pairs",
-    lambda value: False,
-    lambda text: dict(pair.partition("=")[::2] for pair in text.split(",")),
+_ENGINES = replace(
+    MAPPING | one_of("fastest"),
+    parse=lambda text: (
+        dict(p.partition("=")[::2] for p in text.split(",")) if "=" in text else text
+    ),
 )
 
 
@@ -35,32 +34,24 @@ _ENGINES = MAPPING | Accepts(
 class Compare(Options):
     """Which models to compare, and how to rank them."""
 
-    INSTEAD: ClassVar[Mapping[str, str]] = CALL_INSTEAD
-
-    include: Sequence[Any] | None = option(
-        None, LIST | having("fit", "a classifier"), "model ids or scikit-learn classifiers"
-    )
-    exclude: Sequence[str] | None = option(None, LIST, "model ids to leave out")
-    fold: Any = option(None, whole(2) | SPLITTER, "other folds than the setup's")
-    round: int = option(4, whole(0, 15), "decimals shown")
-    cross_validation: bool = option(True, FLAG, "False ranks on the holdout instead")
-    sort: str | None = option(None, TEXT, "the metric to rank by; chosen for you if not given")
-    n_select: int = option(1, whole(1), "how many of the best models to return")
-    budget_time: float | None = option(None, MINUTES, "minutes for the whole comparison")
-    turbo: bool = option(True, FLAG, "leave out rbfsvm, gpc, mlp and catboost")
-    errors: Literal["ignore", "raise"] = option(
-        "ignore", one_of("ignore", "raise"), "keep a failed model's row, or stop"
-    )
-    fit_timeout: float | None = option(None, POSITIVE, "seconds allowed for one fit")
-    engine: Mapping[str, str] | None = option(None, _ENGINES, "library per model, as gbc=sklearn")
-    probability_threshold: float | None = option(
-        None, PROBABILITY, "a row is positive from this probability up"
-    )
-    metrics: Sequence[str] | None = option(None, LIST, "further metrics to show")
-    holdout: bool = option(False, FLAG, "show holdout scores beside the ranking")
-    tune_threshold: bool = option(False, FLAG, "rank each model at its own best threshold")
-    race: bool = option(False, FLAG, "stop models that cannot win")
-    verbose: bool = option(True, FLAG, "print progress and the leaderboard")
+    include: Sequence[Any] | None = option(None, LIST | having("fit", "an estimator"))
+    exclude: Sequence[str] | None = option(None, LIST)
+    fold: Any = option(None, whole(2) | SPLITTER)
+    round: int = option(4, whole(0, 15))
+    cross_validation: bool = option(True, FLAG)
+    sort: str | None = option(None, TEXT)
+    n_select: int = option(1, whole(1))
+    budget_time: float | None = option(None, MINUTES)
+    turbo: bool = option(True, FLAG)
+    errors: Literal["ignore", "raise"] = option("ignore", one_of("ignore", "raise"))
+    fit_timeout: float | None = option(None, POSITIVE)
+    engine: Mapping[str, str] | Literal["fastest"] | None = option(None, _ENGINES)
+    probability_threshold: float | None = option(None, PROBABILITY)
+    metrics: Sequence[str] | None = option(None, LIST)
+    holdout: bool = option(False, FLAG)
+    tune_threshold: bool = option(False, FLAG)
+    race: bool = option(False, FLAG)
+    verbose: bool = option(True, FLAG)
 
     @property
     def settles_metric(self) -> bool:
@@ -87,13 +78,11 @@ class Compare(Options):
 class Auto(Options):
     """What the whole search aims at, and how long it may take."""
 
-    INSTEAD: ClassVar[Mapping[str, str]] = CALL_INSTEAD
-
-    optimize: str | None = option(None, TEXT, "the metric to improve; chosen for you if not given")
-    budget_time: float = option(1.0, MINUTES, "minutes for the whole search")
-    finalize: bool = option(False, FLAG, "refit the result on every row, holdout included")
-    round: int = option(4, whole(0, 15), "decimals shown")
-    verbose: bool = option(True, FLAG, "print progress and what each step gained")
+    optimize: str | None = option(None, TEXT)
+    budget_time: float = option(1.0, MINUTES)
+    finalize: bool = option(False, FLAG)
+    round: int = option(4, whole(0, 15))
+    verbose: bool = option(True, FLAG)
 
     @property
     def settles_metric(self) -> bool:
@@ -104,9 +93,9 @@ class Auto(Options):
 class Tune(Options):
     """What `tune_model` searches, and for how long."""
 
-    optimize: str | None = option(None, TEXT, "")
-    n_iter: int | None = option(None, whole(1), "")
-    custom_grid: Mapping[str, Any] | None = option(None, MAPPING, "")
-    budget_time: float | None = option(None, MINUTES, "")
-    choose_better: bool = option(True, FLAG, "")
-    return_tuner: bool = option(False, FLAG, "")
+    optimize: str | None = option(None, TEXT)
+    n_iter: int | None = option(None, whole(1))
+    custom_grid: Mapping[str, Any] | None = option(None, MAPPING)
+    budget_time: float | None = option(None, MINUTES)
+    choose_better: bool = option(True, FLAG)
+    return_tuner: bool = option(False, FLAG)

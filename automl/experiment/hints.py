@@ -1,0 +1,24 @@
+"""The classes that signatures name. None is imported until `typing.get_type_hints` asks for it."""
+
+from pkgutil import resolve_name  # noqa: F401 - the references below call it
+from typing import TYPE_CHECKING, ForwardRef
+
+__all__ = ["DataFrame", "Explanation", "Figure", "Model", "Series", "Verdict"]
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame, Series
+
+    from automl.display.explanations import Explanation
+    from automl.modeling.model import Model
+    from automl.results.verdict import Verdict
+else:
+    for _path in (
+        "matplotlib.figure:Figure",
+        "pandas:DataFrame",
+        "pandas:Series",
+        "automl.display.explanations:Explanation",
+        "automl.modeling.model:Model",
+        "automl.results.verdict:Verdict",
+    ):
+        globals()[_path.split(":")[1]] = ForwardRef(f"resolve_name({_path!r})", module=__name__)

@@ -1,0 +1,400 @@
+"""Use a model: plot it, explain it, predict with it and save it."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from automl.errors import require
+from automl.experiment.base import fitted_model
+from automl.experiment.hints import Explanation, Figure, Model, Series
+from automl.experiment.predicting import Predicting
+from automl.experiment.searching import Searching
+from automl.experiment.signatures import checked_calls
+from automl.settings.options import POSITIVE, Accepts, as_list
+
+if TYPE_CHECKING:
+    from automl.display.plots.chart import Chart
+    from automl.inspection.scored_model import Subject
+
+_SCALE = Accepts(
+    "a number from 0.2 to 10", lambda value: POSITIVE.test(value) and 0.2 <= value <= 10
+)
+
+
+@checked_calls
+class Using(Searching, Predicting):
+    def plot_model(
+        self,
+        estimator: Model | Sequence[Model] | None = None,
+        plot: str | None = None,
+        *,
+        save: bool | str | Path = False,
+        scale: float = 1,
+        rows: Literal["holdout", "out-of-fold"] | None = None,
+        metric: str | None = None,
+        plot_kwargs: Mapping[str, Any] | None = None,
+        verbose: bool = True,
+    ) -> Figure:
+        """Draw one plot of a model, or overlay several models.
+
+        Parameters
+        ----------
+        estimator : Model or list of Model, optional
+            What to plot. The leaderboard needs none.
+        plot : str, optional
+            For classification: auc (the default), pr, confusion_matrix, class_report, error,
+            threshold, distribution, calibration, lift, gain, ks or boundary. For regression:
+            residuals (the default) or error. For both: learning, feature, feature_all or
+            leaderboard.
+        save : bool or path
+            True writes a PNG in the current folder. Or give a folder, or a .png, .svg or .pdf file.
+        scale : float
+            Multiplies the resolution.
+        rows : {"holdout", "out-of-fold"}, optional
+            Which rows to plot. Unset, threshold, learning and leaderboard use the folds, and
+            the others the holdout.
+        metric : str, optional
+            The metric of the threshold, learning, leaderboard and feature plots.
+        plot_kwargs : dict, optional
+            `{"percent": True}` writes the confusion matrix as shares of each class.
+        verbose : bool
+            Show the figure in a notebook, and print notes.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The plot. `pull()` gives its numbers.
+
+        Examples
+        --------
+        >>> figure = plot_model(best, "confusion_matrix", save="matrix.png")
+        """
+        from automl.display.plots import catalog, folds
+        from automl.results.standings import current, overall
+
+        study, kind = self.study, catalog.find("auc" if plot is None else plot, metric, plot_kwargs)
+        on_holdout = kind.on_holdout(rows)
+        subjects = [self._subject(m, on_holdout, verbose, metric) for m in as_list(estimator)]
+
+        def charts() -> list[Chart]:
+            if plot != "leaderboard":
+                return [kind.chart(subjects)]
+            board = current(study) if metric is None else overall(study, metric)
+            return [folds.leaderboard(study, board, [s.model.origin_.evaluation for s in subjects])]
+
+        return self._figure(charts, kind.file, save, scale, verbose)
+
+    def evaluate_model(
+        self,
+        estimator: Model,
+        *,
+        save: bool | str | Path = False,
+        scale: float = 1,
+        rows: Literal["holdout", "out-of-fold"] = "holdout",
+        verbose: bool = True,
+    ) -> Figure:
+        """Draw a model's main plots in one figure, and print its scores.
+
+        Parameters
+        ----------
+        estimator : Model
+            A model that a call returned.
+        save : bool or path
+            True writes a PNG in the current folder. Or give a folder, or a .png, .svg or .pdf file.
+        scale : float
+            Multiplies the resolution.
+        rows : {"holdout", "out-of-fold"}
+            Which rows to plot.
+        verbose : bool
+            Show the figure in a notebook, and print notes.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The plots. `pull()` gives the scores.
+
+        Examples
+        --------
+        >>> figure = evaluate_model(best)
+        """
+        from automl.display.plots import catalog
+
+        subject = self._subject(estimator, catalog.PLOTS["auc"].on_holdout(rows), verbose)
+        figure = self._figure(lambda: catalog.overview(subject), "Evaluation", save, scale, verbose)
+        self._console(verbose).notes([f"Scores per class on {subject.where}. {subject.cut}"])
+        self._show(self.pull(pop=True), verbose)
+        return figure
+
+    def interpret_model(
+        self,
+        estimator: Model,
+        plot: Literal["summary", "correlation", "reason"] = "summary",
+        *,
+        feature: str | None = None,
+        observation: int | None = None,
+        X_new_sample: Any = None,
+        save: bool | str | Path = False,
+        scale: float = 1,
+        verbose: bool = True,
+    ) -> Figure:
+        """Draw SHAP values: how far each column moves a prediction. It needs the `shap` extra.
+
+        Parameters
+        ----------
+        estimator : Model
+            A model that a call returned.
+        plot : {"summary", "correlation", "reason"}
+            "summary" shows every column, "correlation" one column against its effect, and
+            "reason" one row.
+        feature : str, optional
+            The column for "correlation".
+        observation : int, optional
+            The position of the row for "reason".
+        X_new_sample : table, optional
+            Rows to explain in place of the holdout.
+        save : bool or path
+            True writes a PNG in the current folder. Or give a folder, or a .png, .svg or .pdf file.
+        scale : float
+            Multiplies the resolution.
+        verbose : bool
+            Show the figure in a notebook, and print notes.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The plot. `pull()` gives its numbers.
+
+        Examples
+        --------
+        >>> figure = interpret_model(best, "reason", observation=0)
+        """
+        from automl.display.plots import catalog, shap_plots
+
+        catalog.check_name(plot, shap_plots.PLOTS)
+        require("shap", "shap", "interpret_model")
+        subject = self._subject(estimator, False, verbose)
+
+        def charts() -> list[Chart]:
+            return [shap_plots.interpret(subject, plot, observation, feature, X_new_sample)]
+
+        return self._figure(charts, f"SHAP {plot}", save, scale, verbose)
+
+    def score_counts(self, tp: int, fp: int, fn: int, tn: int, *, verbose: bool = True) -> Series:
+        """Every metric of a confusion matrix, with the working shown. It needs no setup.
+
+        Parameters
+        ----------
+        tp : int
+            Positive rows that were found.
+        fp : int
+            Negative rows that were called positive.
+        fn : int
+            Positive rows that were missed.
+        tn : int
+            Negative rows that were called negative.
+        verbose : bool
+            Print the working.
+
+        Returns
+        -------
+        pandas.Series
+            The scores, by the metric's name.
+
+        Examples
+        --------
+        >>> score_counts(tp=40, fp=10, fn=20, tn=130)["Recall"]
+        """
+        from automl.display.explanations import explain_counts
+
+        return self._explained(explain_counts((tp, fp, fn, tn), brief=True), verbose).scores
+
+    def explain_metrics(self, model_or_counts: Any, *, verbose: bool = True) -> Explanation:
+        """Show each formula with your numbers in it, when it matters and how to read it.
+
+        Parameters
+        ----------
+        model_or_counts : Model, dict or tuple
+            A model, whose out-of-fold predictions are used. Or, with no setup: the result of
+            `score_counts`, a dict with tp, fp, fn and tn, or a tuple in that order.
+        verbose : bool
+            Print the explanation.
+
+        Returns
+        -------
+        Explanation
+            Its `str()` is the text, and its `scores` are the numbers.
+
+        Examples
+        --------
+        >>> explanation = explain_metrics(best)
+        """
+        from automl.display.explanations import explain_counts, explain_model
+
+        if not hasattr(model_or_counts, "fit"):
+            return self._explained(explain_counts(model_or_counts), verbose)
+        evaluation = self._evaluation(fitted_model(model_or_counts), verbose)
+        return self._explained(explain_model(self.study.task, evaluation), verbose)
+
+    def save_model(
+        self, model: Model, model_name: str | PathLike[str], *, verbose: bool = True
+    ) -> tuple[Model, str]:
+        """Write a model, with its preprocessing, to one file.
+
+        Parameters
+        ----------
+        model : Model
+            A model that a call returned.
+        model_name : str or path
+            The file, to which `.automl` is added. An earlier one is replaced.
+        verbose : bool
+            Print where it went.
+
+        Returns
+        -------
+        (Model, str)
+            The model and the file's path.
+
+        Examples
+        --------
+        >>> model, path = save_model(best, "best")
+        """
+        from automl.modeling.file import archive, storing
+
+        console, path = self._console(verbose), archive.path_for(model_name)
+        own = storing.save(fitted_model(model), path)
+        trust = [f"It uses your own code, so load it with trusted={own!r}."] if own else []
+        console.notes([f"Saved {model.name} to {path}.", *trust])
+        return model, str(path)
+
+    def load_model(
+        self, model_name: str | PathLike[str], *, trusted: Sequence[Any] = (), verbose: bool = True
+    ) -> Model:
+        """Read a saved model. It needs no setup, and runs no code from the file.
+
+        Parameters
+        ----------
+        model_name : str or path
+            A `.automl` file, or a folder that `save_report` wrote.
+        trusted : list
+            Your own classes and functions that the model uses, or their full names.
+        verbose : bool
+            Print what was loaded.
+
+        Returns
+        -------
+        Model
+            The model, ready to predict.
+
+        Examples
+        --------
+        >>> model, path = save_model(best, "best")
+        >>> loaded = load_model("best")
+        """
+        from automl.modeling.file import archive, storing
+
+        console, path = self._console(verbose), archive.find(model_name)
+        model = storing.load(path, trusted)
+        console.notes([f"Loaded {model.name} from {path}."])
+        return model
+
+    def read_manifest(self, model_name: str | PathLike[str]) -> dict[str, Any]:
+        """What a saved model says about itself. This works even where the model does not load.
+
+        Parameters
+        ----------
+        model_name : str or path
+            A `.automl` file, or a folder that `save_report` wrote.
+
+        Returns
+        -------
+        dict
+            Its columns, classes, threshold, scores and library versions.
+
+        Examples
+        --------
+        >>> model, path = save_model(best, "best")
+        >>> manifest = read_manifest(path)
+        """
+        from automl.modeling.file import archive
+
+        return archive.read_manifest(archive.find(model_name))
+
+    def save_report(
+        self, folder: str | PathLike[str], model: Model | None = None, *, verbose: bool = True
+    ) -> Path:
+        """Write the report, the leaderboard, the model and all that it takes to rerun them.
+
+        Parameters
+        ----------
+        folder : str or path
+            Where to write. An earlier run in it moves into `earlier/`.
+        model : Model, optional
+            The model to report on. Unset, it is the leader.
+        verbose : bool
+            Print what was written.
+
+        Returns
+        -------
+        pathlib.Path
+            The folder. Open its `report.html`.
+
+        Examples
+        --------
+        >>> folder = save_report("runs/first")
+        """
+        from automl.runs.folder import checked_path
+        from automl.runs.writing import reported, write_run
+
+        study, console, path = self.study, self._console(verbose), checked_path(folder)
+        with self._session(verbose) as session:
+            model, row = reported(study, None if model is None else fitted_model(model), session)
+        console.notes(write_run(study, path, model, row))
+        return path
+
+    def _explained(self, explanation: Explanation, verbose: bool) -> Explanation:
+        explanation.show(self._console(verbose))
+        self._tables.append(explanation.scores.to_frame().T)
+        return explanation
+
+    def _subject(
+        self, model: Model, on_holdout: bool, verbose: bool, metric: str | None = None
+    ) -> Subject:
+        from automl.inspection.scored_model import Subject
+
+        return Subject(
+            self.study,
+            fitted_model(model),
+            on_holdout,
+            partial(self._evaluation, verbose=verbose),
+            partial(self._session, verbose),
+            None if metric is None else self.study.metrics[metric],
+        )
+
+    def _figure(
+        self, make: Callable[[], list[Chart]], name: str, save: object, scale: float, verbose: bool
+    ) -> Figure:
+        """Options are checked before `make` runs, so that a slip costs no use of the holdout."""
+        from automl.display.plots import canvas, fonts
+
+        _SCALE.check("scale", scale)
+        console, path = self._console(verbose), canvas.destination(save, name)
+        charts = make()
+        self._tables.append(charts[0].table)
+        figure = canvas.compose(charts, charts[0].caption, scale)
+        if figure.missing:
+            message = f"No installed font can draw some of the names. {fonts.ADVICE}"
+            warnings.warn(message, stacklevel=1)
+        if path is not None:
+            canvas.write(figure, path)
+            console.notes([f"Saved {path}."])
+        elif verbose and console.rich:
+            figure.display()
+        elif sys.stdout.isatty():
+            console.notes(["The figure is returned, not shown. save=True writes it to a file."])
+        return figure
