@@ -39,6 +39,7 @@ else:
     ensemble_model = _current.ensemble_model
     evaluate_model = _current.evaluate_model
     explain_metrics = _current.explain_metrics
+    export_model = _current.export_model
     finalize_model = _current.finalize_model
     format_leaderboard = _current.format_leaderboard
     get_config = _current.get_config

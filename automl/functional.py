@@ -59,7 +59,7 @@ def set_current_experiment(experiment: Experiment) -> None:
     _latest[None] = _latest[experiment._TASK] = experiment
 
 
-def _as_function(method: Callable[..., Any], task: str | None) -> Callable[..., Any]:
+def _as_function(method: Callable[..., Any], task: str | None) -> Any:
     def call(*args: Any, **kwargs: Any) -> Any:
         return method(_latest[task], *args, **kwargs)
 

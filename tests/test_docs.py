@@ -66,7 +66,7 @@ def fresh_start(tmp_path, monkeypatch):
     monkeypatch.setenv("AUTOML_DATA_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("AUTOML_DATA_URL", (tmp_path / "offline").as_uri())
     before = automl.get_current_experiment()
-    automl.set_current_experiment(automl.ClassificationExperiment())
+    automl.set_current_experiment(automl.Experiment())
     yield
     automl.set_current_experiment(before)
 
@@ -97,7 +97,7 @@ def test_relative_links_resolve(page):
 
 def test_the_api_page_names_everything_public():
     words = set(re.findall(r"\w+", (ROOT / "docs" / "api.md").read_text(encoding="utf-8")))
-    assert [name for name in automl.__all__ if name not in words] == []
+    assert [name for name in dir(automl) if name not in words] == []
 
 
 def test_the_api_pages_signatures_use_the_real_names():

@@ -1,28 +1,23 @@
 """One function per command. Each takes the flags that were given as its arguments."""
 
-from dataclasses import fields
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from automl.cli.searching import search
 from automl.errors import InputError
-from automl.experiment import KINDS
-from automl.settings import Auto, Compare, Options, Setup
-
-
-def _take(options: dict[str, Any], kind: type[Options], *keep: str) -> dict[str, Any]:
-    names = [field.name for field in fields(kind) if field.name not in keep]
-    return {name: options.pop(name) for name in names if name in options}
+from automl.experiment import KINDS, Experiment
+from automl.settings import Auto, Compare, Setup
 
 
 def compare(format: str, out: str | None = None, **options: Any) -> None:
-    request = Compare.of(**_take(options, Compare, "fold"))
-    search(Setup.of(**options), request, out, format)
+    # Both calls take a fold, and the flag is setup's.
+    search(Setup.among(options), Compare.among(options | {"fold": None}), out, format)
 
 
 def auto(format: str, out: str | None = None, **options: Any) -> None:
-    request = Auto.of(**_take(options, Auto))
-    search(Setup.of(**options), request, out, format)
+    search(Setup.among(options), Auto.among(options), out, format)
 
 
 def run(config: str, format: str, out: str | None = None, **given: Any) -> None:
@@ -49,6 +44,14 @@ def predict(**options: Any) -> None:
     from automl.cli.predicting import predict_file
 
     predict_file(**options)
+
+
+def export(model: str, output: str, trusted: Sequence[str] = ()) -> None:
+    if trusted:  # As for a script, the user's modules may be in the working folder.
+        sys.path.append(str(Path.cwd()))
+    experiment = Experiment()
+    experiment.output_format = "table"
+    experiment.export_model(experiment.load_model(model, trusted=trusted, verbose=False), output)
 
 
 def reproduce(folder: str, **given: Any) -> int:

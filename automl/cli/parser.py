@@ -13,7 +13,7 @@ from automl.errors import suggestion
 from automl.experiment import Experiment
 from automl.settings import Auto, Compare, Options, Setup
 from automl.settings.config import SHORT_NAMES
-from automl.settings.options import FLAG, LIST
+from automl.settings.options import FLAG, LIST, literal
 
 _PLACEHOLDERS = {
     "budget_time": "MINUTES",
@@ -48,6 +48,10 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}\nSee '{self.prog} --help'.\n")
+
+
+def _words(text: str) -> list[str]:
+    return text.split(",")
 
 
 def _helps(call: Callable[..., Any]) -> dict[str, str]:
@@ -132,19 +136,32 @@ def build_parser() -> argparse.ArgumentParser:
     made.add_argument("--test-data", metavar="DATA", help="likewise for its test_data")
     _add_options(made, "running", Setup, only=_RUNNING)
 
-    made = command("predict", "predict a table with a saved model", "MODEL DATA", formats=False)
-    made.add_argument("model", metavar="MODEL", help="a .automl file, or a run folder")
+    def model_command(name: str, meaning: str, usage: str) -> argparse.ArgumentParser:
+        made = command(name, meaning, usage, formats=False)
+        made.add_argument("model", metavar="MODEL", help="a .automl file, or a run folder")
+        made.add_argument(
+            "--trusted", type=_words, metavar="A,B", help="your own classes that the model may load"
+        )
+        return made
+
+    made = model_command("predict", "predict a table with a saved model", "MODEL DATA")
     made.add_argument("data", metavar="DATA", help=data_help)
     made.add_argument("--output", metavar="FILE", help="write the CSV here, not to standard output")
-    made.add_argument("--raw-score", action="store_true", help="leave out prediction_score")
     made.add_argument(
-        "--trusted",
-        type=lambda text: text.split(","),
-        metavar="NAMES",
-        help="your own classes that the model may load",
+        "--columns",
+        type=_words,
+        metavar="A,B",
+        help="write only these columns, and the label unless a score is among them",
     )
-    _add_options(made, "prediction", Compare, only=("probability_threshold", "round"))
+    made.add_argument("--label-column", metavar="NAME", help="a name in place of prediction_label")
+    helps = _helps(Experiment.predict_model)
+    made.add_argument("--raw-score", action="store_true", help=helps.get("raw_score"))
+    for name in ("probability_threshold", "round"):
+        made.add_argument(flag(name), type=literal, metavar="VALUE", help=helps.get(name))
     _add_options(made, "reading", Setup, only=_READING)
+
+    made = model_command("export", "write a saved model as an ONNX graph", "MODEL --output FILE")
+    made.add_argument("--output", metavar="FILE", required=True, help="the .onnx file to write")
 
     made = command(
         "reproduce", "refit a run from scratch and compare its scores", "FOLDER", formats=False

@@ -24,7 +24,7 @@ _Names = Sequence[str] | None
 class Searching(Preparing):
     # fmt: off
     @overload
-    def compare_models(  # type: ignore[overload-overlap]
+    def compare_models(
         self, include: Sequence[Any] | None = None, exclude: _Names = None, fold: Any = None,
         round: int = 4, cross_validation: bool = True, sort: str | None = None,
         n_select: Literal[1] = 1, budget_time: float | None = None, turbo: bool = True,

@@ -16,11 +16,11 @@ def checked_calls(cls: _Class) -> _Class:
     """Wrap the public methods from outside, so that editors see them bare."""
     for name, method in list(vars(cls).items()):
         if inspect.isfunction(method) and not name.startswith("_"):
-            setattr(cls, name, checked(method))
+            setattr(cls, name, _checked(method))
     return cls
 
 
-def checked(method: Callable[..., Any]) -> Any:
+def _checked(method: Callable[..., Any]) -> Any:
     name, parameters = method.__name__, list(inspect.signature(method).parameters.values())[1:]
     known = [each.name for each in parameters if each.kind != each.VAR_KEYWORD]
     positional = [each.name for each in parameters if each.kind == each.POSITIONAL_OR_KEYWORD]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -12,11 +13,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from automl.errors import require
 from automl.experiment.base import fitted_model
-from automl.experiment.hints import Explanation, Figure, Model, Series
-from automl.experiment.predicting import Predicting
+from automl.experiment.hints import DataFrame, Explanation, Figure, Model, Series
 from automl.experiment.searching import Searching
 from automl.experiment.signatures import checked_calls
-from automl.settings.options import POSITIVE, Accepts, as_list
+from automl.settings.options import POSITIVE, Accepts, as_list, fields_among
 
 if TYPE_CHECKING:
     from automl.display.plots.chart import Chart
@@ -28,7 +28,7 @@ _SCALE = Accepts(
 
 
 @checked_calls
-class Using(Searching, Predicting):
+class Using(Searching):
     def plot_model(
         self,
         estimator: Model | Sequence[Model] | None = None,
@@ -241,6 +241,153 @@ class Using(Searching, Predicting):
         evaluation = self._evaluation(fitted_model(model_or_counts), verbose)
         return self._explained(explain_model(self.study.task, evaluation), verbose)
 
+    def optimize_threshold(
+        self,
+        estimator: Model,
+        optimize: str = "Macro F1",
+        *,
+        min_recall: float | None = None,
+        min_precision: float | None = None,
+        costs: Mapping[str, float] | None = None,
+        round: int = 4,
+        verbose: bool = True,
+    ) -> Model:
+        """Choose the score from which a row is called positive. Nothing is refitted.
+
+        Parameters
+        ----------
+        estimator : Model
+            A model that a call returned.
+        optimize : str
+            The metric to make best, on the out-of-fold predictions.
+        min_recall, min_precision : float, optional
+            Consider only thresholds that reach this recall or precision.
+        costs : dict, optional
+            The cost of each outcome, as in `{"fp": 1, "fn": 5}`. The mean cost per row is then
+            made least, in place of `optimize`.
+        round : int
+            The number of decimals to show.
+        verbose : bool
+            Print progress and the scores.
+
+        Returns
+        -------
+        Model
+            A new model that uses the threshold, in tables, plots and files alike.
+
+        Examples
+        --------
+        >>> optimize_threshold(best, costs={"fp": 1, "fn": 5}).threshold
+        """
+        from automl.display.fold_tables import before_and_after
+        from automl.metrics.threshold import Goal, cost_metric
+        from automl.tasks.classification.thresholds import at_best_threshold
+
+        study, model = self.study, fitted_model(estimator)
+        study.require_two_classes("optimize_threshold")
+        metric = study.metrics[optimize] if costs is None else cost_metric(costs)
+        goal = Goal(metric, min_recall, min_precision)
+        before = self._evaluation(model, verbose)
+        result = study.history.add(at_best_threshold(study, model, before, goal))
+        self._show(before_and_after(study, before, result.rows[0], metric), verbose, round)
+        self._console(verbose).notes(
+            ["Each fold is scored at a threshold chosen on the other folds."]
+        )
+        return result.models[0]
+
+    def predict_model(
+        self,
+        estimator: Model,
+        data: Any = None,
+        probability_threshold: float | None = None,
+        *,
+        raw_score: bool = False,
+        round: int = 4,
+        encoding: str | None = None,
+        sep: str | None = None,
+        sheet: str | int | None = None,
+        header: int | list[int] | None = None,
+        decimal: str | None = None,
+        day_first: bool | None = None,
+        verbose: bool = True,
+    ) -> DataFrame:
+        """Predict a table or file, or the holdout. It needs no setup when `data` is given.
+
+        Parameters
+        ----------
+        estimator : Model
+            A model that a call returned.
+        data : table or path, optional
+            The rows. Unset, the holdout is predicted.
+        probability_threshold : float, optional
+            Call a row positive from this probability up, in place of the model's own threshold.
+        raw_score : bool
+            Leave out prediction_score, and give only the score of each class.
+        round : int
+            The number of decimals in the scores.
+        encoding, sep, sheet, header, decimal, day_first : optional
+            How `data` is written, as in `setup`. They are needed only where that is in doubt.
+        verbose : bool
+            Print the notes and, if the target is present, the scores.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The rows with `prediction_label`. A classifier adds `prediction_score`, which is that
+            label's probability, and a score per class.
+
+        Examples
+        --------
+        >>> predicted = predict_model(best, get_config("X_test"))
+        """
+        from automl.metrics.registry import Metrics
+        from automl.modeling.prediction import PredictOptions, predict, report
+        from automl.results.holdout import holdout_rows, scoring_notes
+
+        options = PredictOptions(**fields_among(PredictOptions, locals()))
+        model, on_holdout = fitted_model(estimator), data is None
+        if on_holdout:
+            data = holdout_rows(self.study, model, "pass new rows as data")
+        table, _, evidence = predict(model, data, options)
+        if on_holdout:
+            task = self.study.task
+            evidence = replace(evidence, weights=task.weights_of(task.split.valid))
+        study = self._study if self._study and self._study.task.target == model.target_ else None
+        metrics = study.shown_metrics() if study else Metrics().columns()
+        scores, notes = report(model, [evidence], metrics, options)
+        if scores is not None:
+            self._show(scores, verbose, round)
+        if verbose:
+            given = scores is not None and not on_holdout
+            seen = scoring_notes(study, model, table) if given else []
+            self._console(True).notes(notes + seen)
+        return table
+
+    def finalize_model(self, estimator: Model, *, verbose: bool = True) -> Model:
+        """Refit on every row, the holdout included. The holdout can then no longer score it.
+
+        Parameters
+        ----------
+        estimator : Model
+            A model that a call returned.
+        verbose : bool
+            Show progress.
+
+        Returns
+        -------
+        Model
+            A new model, to save and use on new rows.
+
+        Examples
+        --------
+        >>> final = finalize_model(best)
+        """
+        from automl.results.final import fit_model
+
+        evaluation = self._evaluation(fitted_model(estimator), verbose)
+        with self._session(verbose) as session:
+            return fit_model(self.study, evaluation, session, final=True)
+
     def save_model(
         self, model: Model, model_name: str | PathLike[str], *, verbose: bool = True
     ) -> tuple[Model, str]:
@@ -324,6 +471,35 @@ class Using(Searching, Predicting):
         from automl.modeling.file import archive
 
         return archive.read_manifest(archive.find(model_name))
+
+    def export_model(
+        self, model: Model, model_name: str | PathLike[str], *, verbose: bool = True
+    ) -> Path:
+        """Write a model, with its preprocessing, as an ONNX graph that runs without this package.
+
+        Parameters
+        ----------
+        model : Model
+            A model that a call returned.
+        model_name : str or path
+            The file, to which `.onnx` is added. An earlier one is replaced.
+        verbose : bool
+            Print where it went.
+
+        Returns
+        -------
+        pathlib.Path
+            The file. It is written only if it predicts as the model does.
+
+        Examples
+        --------
+        >>> path = export_model(best, "best.onnx")
+        """
+        from automl.modeling.file.exporting import export
+
+        console, path = self._console(verbose), export(fitted_model(model), model_name)
+        console.notes([f"Exported {model.name} to {path}."])
+        return path
 
     def save_report(
         self, folder: str | PathLike[str], model: Model | None = None, *, verbose: bool = True

@@ -132,11 +132,15 @@ class Options:
 
     @classmethod
     def among(cls, values: Mapping[str, Any]) -> Self:
-        """Build the options from those of the values that are theirs, such as a call's locals."""
-        return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})
+        return cls(**fields_among(cls, values))
 
     def values(self) -> dict[str, Any]:
         return {declared.name: getattr(self, declared.name) for declared in fields(self)}
+
+
+def fields_among(kind: Any, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the values, such as a call's `locals()`, that are fields of this dataclass."""
+    return {each.name: values[each.name] for each in fields(kind) if each.name in values}
 
 
 def refuse_unknown(given: Collection[str], known: Collection[str]) -> None:

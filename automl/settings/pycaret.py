@@ -145,7 +145,8 @@ CALLS_INSTEAD = _advice(
         "get_engine get_allowed_engines": "models() lists each model's engines, the default first.",
         "dashboard": "Use save_report(folder), and open its report.html.",
         "check_drift check_fairness eda": "Use check_data(), or get_predictions(model).",
-        "convert_model create_api create_app create_docker deploy_model": (
+        "convert_model": "Use export_model, whose ONNX file runs in many languages.",
+        "create_api create_app create_docker deploy_model": (
             "Use save_model, then load_model or the command automl predict."
         ),
     }
@@ -164,7 +165,7 @@ def without_redundant(
         redundant["data_split_stratify"] = shuffled and given.get("task", task) != "regression"
 
     def is_redundant(name: str, value: Any) -> bool:
-        usual = redundant[name] if redundant[name] is _EITHER else [redundant[name]]
+        usual: Any = _EITHER if redundant[name] is _EITHER else [redundant[name]]
         return value is None or any(type(value) is type(each) and value == each for each in usual)
 
     return {n: v for n, v in given.items() if n not in redundant or not is_redundant(n, v)}
