@@ -28,6 +28,7 @@ _FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
         "alpha": 1.0,
     },
     "GradientBoostingClassifier": {"criterion": "friedman_mse"},
+    "GradientBoostingRegressor": {"criterion": "friedman_mse"},
     "SGDClassifier": {"eta0": 0.0, "C": 1.0},
     "BaggingClassifier": {"max_samples": None},
     "BaggingRegressor": {"max_samples": None},
@@ -113,15 +114,15 @@ def without_version_warnings() -> Iterator[None]:
         yield
 
 
-def fit_target_encoder(column: Any, y: Any, folds: Any) -> tuple[Any, Any]:
+def fit_target_encoder(column: Any, y: Any, folds: Any, target_type: str) -> tuple[Any, Any]:
     """A fitted TargetEncoder, and each row as the other folds encode it."""
     from sklearn.preprocessing import TargetEncoder
 
     if _version("scikit-learn") >= (1, 9):
-        encoder = TargetEncoder(cv=folds)
+        encoder = TargetEncoder(target_type=target_type, cv=folds)
         return encoder, encoder.fit_transform(column, y)
     # Earlier versions take only a count of folds, and would draw other ones.
-    encoder = TargetEncoder().fit(column, y)
+    encoder = TargetEncoder(target_type=target_type).fit(column, y)
     classes = encoder.classes_
     targets = y[:, None] if classes is None else y[:, None] == classes[len(classes) == 2 :]
     encoded = np.empty(targets.shape)
@@ -144,3 +145,14 @@ def lightgbm_synonyms() -> list[list[str]]:
     from lightgbm.basic import _ConfigAliases
 
     return list(_ConfigAliases._get_all_param_aliases().values())
+
+
+def passive_aggressive() -> Any:
+    """From 1.8, scikit-learn offers this regressor as a setting of another."""
+    from sklearn import linear_model
+
+    if _version("scikit-learn") < (1, 8):
+        return linear_model.PassiveAggressiveRegressor()
+    return linear_model.SGDRegressor(
+        loss="epsilon_insensitive", penalty=None, learning_rate="pa1", eta0=1.0
+    )

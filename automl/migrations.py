@@ -32,7 +32,7 @@ def upgraded_run(record: Stored) -> Stored:
     setup = record["setup"]
     # Groups and time order were used only when asked for.
     unasked = {name: False for name in ("fold_groups", "time_column") if setup.get(name) is None}
-    setup = setup | unasked | {"mark_missing": False}
+    setup = setup | unasked | {"mark_missing": False, "task": "classification"}
     if (steps := setup.get("custom_pipeline")) is not None:
         setup["custom_pipeline"] = {"tuple": [AFTER_SCALING, steps]}
     return record | {"setup": setup}
@@ -48,7 +48,16 @@ def corrected_since(record: Stored, row: Stored, positive: int | None, light: bo
         return None
     setup = record["setup"]
     selects = setup.get("feature_selection") or setup.get("remove_multicollinearity")
+    timed = setup["time_column"] or "timeseries" in str(setup.get("fold_strategy")).lower()
+    # Such a model gives every row of a fold the same score.
+    blind = all(auc == 0.5 for auc in row["fold_scores"].get("AUC", [0]))
     faults = {
+        "it ignores the columns, and 0.1.0 could choose a wrong threshold for such a model": (
+            record["format"] == 1 and row["threshold_goal"] and blind
+        ),
+        "its release let thresholds and combined models learn from later folds": (
+            timed and (row["threshold_goal"] or "members" in row["recipe"])
+        ),
         "its release could drop a column named in keep_features": (
             selects and setup.get("keep_features")
         ),

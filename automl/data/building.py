@@ -11,36 +11,34 @@ from numpy.typing import NDArray
 
 from automl.data.columns import infer_schema, parse_column
 from automl.data.custom_inputs import with_custom_inputs
-from automl.data.dependence import class_outcomes, reach
+from automl.data.dependence import reach
 from automl.data.loading import column_named, per_row, read_source, table_with_target
 from automl.data.schema import Schema
 from automl.data.split import Fold, Splitter, follows_row_order
 from automl.data.structure import Structure, telling_time, with_found_groups
-from automl.data.target import Target, read_target
+from automl.data.target import Target, Values
 from automl.data.task import Task, Weights
 from automl.data.validation import describe
 from automl.errors import InputError, counted, listed
-from automl.reading import limits
 from automl.reading.table import Rows, Table, clean_name
 from automl.settings import Setup
 from automl.settings.options import as_list
+from automl.task_kind import NAMES, TaskKind, kind_named
 from automl.wording import spelled
 
 
 def build_task(settings: Setup) -> Task:
     """Read the data and settle everything about it that does not depend on a model."""
     table, name = table_with_target(settings)
-    table = _with_labels_as_written(settings, table, name)
-    target, y, target_notes = read_target(
-        table.frame[name], name, pos_label=settings.pos_label, na_is_class=settings.na_is_class
-    )
+    kind = _kind(settings, table.frame[name])
+    target, y, target_notes = kind.read_target(table, name, settings)
     if settings.test_data is not None and settings.train_size != Setup.train_size:
         raise InputError(
             f"{spelled('train_size')} has no effect when {spelled('test_data')} is the holdout. "
             "Leave one out."
         )
-    groups = _groups(settings, table, y >= 0)
-    table, y = _labelled(table, y)
+    groups = _groups(settings, table, target.is_known(y))
+    table, y = _labelled(table, target, y)
     named = Structure(
         groups,
         _times(settings, table),
@@ -52,32 +50,31 @@ def build_task(settings: Setup) -> Task:
     return task if settings.test_data is None else _with_test_data(task)
 
 
-def _with_labels_as_written(settings: Setup, table: Table, name: str) -> Table:
-    """Read a file's labels again as text, if as numbers 3.1 and 3.10 would be one class."""
-    labels = table.frame[name]
-    if table.path is None or labels.dtype.kind != "f" or not (labels % 1 > 0).any():
-        return table
-    if labels.nunique() > limits.MAX_CLASSES or not table.path.is_file():
-        return table
-    as_text = [*as_list(settings.categorical_features), name]
-    written = table_with_target(replace(settings, categorical_features=as_text))[0]
-    fractions = (labels % 1 > 0).to_numpy()
-    spellings = written.frame[name][fractions].astype(str).str.strip().nunique()
-    return written if spellings > labels[fractions].nunique() else table
+def _kind(settings: Setup, values: pd.Series) -> TaskKind:
+    """The kind that the user named, or else the first that suits the target."""
+    kinds = map(kind_named, [settings.task] if settings.task else NAMES)
+    kind = next(kind for kind in kinds if settings.task or kind.suits(values))
+    others = (name for each in NAMES if each != kind.NAME for name in kind_named(each).OWN_OPTIONS)
+    if foreign := [name for name in others if getattr(settings, name) != getattr(Setup, name)]:
+        raise InputError(
+            f"{spelled(foreign[0])} does not apply to {kind.NAME}, which is the task for "
+            f"{values.name!r}. Leave it out, or set {spelled('task')}."
+        )
+    return kind
 
 
 def _split_task(
-    settings: Setup, table: Table, target: Target, y: Rows, used: Structure, seen: Structure
+    settings: Setup, table: Table, target: Target, y: Values, used: Structure, seen: Structure
 ) -> Task:
-    splitter = Splitter(settings, len(y), y, used)
+    splitter = Splitter(settings, y, target.strata(y), used)
     given = settings.test_data is not None
     split = Fold(splitter.ordered(), np.arange(0)) if given else splitter.holdout()
-    _refuse_unseen_classes(target, y[split.train])
+    _refuse_one_value(target, y[split.train])
     own = not isinstance(settings.fold_strategy, str)
     folds, notes = splitter.folds(split.train, settings.fold_strategy if own else settings.fold)
     if own and settings.fold not in (Setup.fold, len(folds)):
         notes.append(f"Using {len(folds)} folds, not {settings.fold}: your splitter gives those.")
-    schema = _schema(settings, table, target.name, split.train, used)
+    schema = _schema(settings, table, target.name, y, split.train, used)
     return Task(
         settings=settings,
         table=table,
@@ -116,7 +113,7 @@ def _fitted_to_structure(task: Task) -> Task:
 
 def _found_structure(task: Task) -> Structure:
     settings, seen = task.settings, task.splitter.structure
-    outcomes = class_outcomes(task.y)
+    outcomes = task.target.outcomes(task.y)
     taken = [task.target.name, seen.time_column, _column_name(settings.sample_weight, task.table)]
     table = replace(task.table, frame=task.table.frame.drop(columns=taken, errors="ignore"))
     if settings.fold_groups is None:
@@ -137,8 +134,8 @@ def _column_name(option: Any, table: Table) -> str | None:
     return clean_name(name) if named and clean_name(name) in table.frame.columns else None
 
 
-def _labelled(table: Table, y: Rows) -> tuple[Table, Rows]:
-    kept = y >= 0
+def _labelled(table: Table, target: Target, y: Values) -> tuple[Table, Values]:
+    kept = target.is_known(y)
     return (table, y) if kept.all() else (replace(table, frame=table.frame[kept]), y[kept])
 
 
@@ -188,15 +185,17 @@ def _weights(settings: Setup, table: Table) -> Weights:
     return weights
 
 
-def _refuse_unseen_classes(target: Target, y_train: Rows) -> None:
+def _refuse_one_value(target: Target, y_train: Values) -> None:
     if len(np.unique(y_train)) < 2:
         raise InputError(
-            f"The training rows hold only the class {target.classes[y_train[0]]!r}. "
+            f"The training rows hold only the target {target.decode(y_train).tolist()[0]!r}. "
             f"Raise {spelled('train_size')}, or split by other groups or times."
         )
 
 
-def _schema(settings: Setup, table: Table, target: str, train: Rows, used: Structure) -> Schema:
+def _schema(
+    settings: Setup, table: Table, target: str, y: Values, train: Rows, used: Structure
+) -> Schema:
     def names(option: Any) -> list[str]:
         return [clean_name(name) for name in as_list(option)]
 
@@ -220,7 +219,7 @@ def _schema(settings: Setup, table: Table, target: str, train: Rows, used: Struc
         decimal=settings.decimal,
         day_first=settings.day_first,
     )
-    schema = with_custom_inputs(schema, settings, table, target, train)
+    schema = with_custom_inputs(schema, settings, table, target, y, train)
     if not schema.used:
         reasons = [f"{column.name} ({column.reason})" for column in schema.columns]
         raise InputError(
@@ -234,14 +233,14 @@ def _with_test_data(task: Task) -> Task:
     """Append the given holdout, read by the rules that the training table settled."""
     settings, schema, name = task.settings, task.schema, task.target.name
     worded = [column.name for column in schema.used if column.kind in ("category", "text")]
-    worded += [name] if isinstance(task.target.classes[0], str) else []
+    worded += [name] if task.target.is_text else []
     test = read_source(settings, settings.test_data, expect=[name], as_text=worded)
     y = task.target.encode(test.frame[column_named(test, "test_data target", name)])
     option = spelled("test_data")
     notes = [f"{option}: {note}" for note in test.notes]
-    if unlabelled := int((y < 0).sum()):
+    if unlabelled := int((~task.target.is_known(y)).sum()):
         notes.append(f"{option}: left out {counted(unlabelled, 'row')} without a target.")
-    test, y = _labelled(test, y)
+    test, y = _labelled(test, task.target, y)
     if not len(y):
         raise InputError(f"{option} has no row with a value in {name!r}, so none can be scored.")
     features = pd.concat([task.features, schema.convert(test.frame)], ignore_index=True)

@@ -1,6 +1,6 @@
 """Findings about a table that bear on how far its scores can be trusted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,20 +8,15 @@ import pandas as pd
 
 from automl.data.columns import MIXED
 from automl.data.copies import are_copies, equal_rows
-from automl.data.leaks import find_leaks
 from automl.data.schema import Schema
-from automl.data.target import Target
 from automl.data.validation import Validation
-from automl.errors import counted, listed
+from automl.errors import counted
 from automl.reading.table import Rows
 from automl.wording import spelled
 
 Folds = Sequence[tuple[Rows, Rows]]
 
 _SEVERITIES = ("serious", "warning", "info")
-_RARE_ROWS = 10
-_IMBALANCE_RATIO = 3
-_MANY_CLASSES = 20
 
 
 class Finding(NamedTuple):
@@ -36,8 +31,7 @@ class Finding(NamedTuple):
 def check_table(
     features: pd.DataFrame,
     schema: Schema,
-    target: Target,
-    y: Rows,
+    of_target: Iterable[Finding],
     train: Rows,
     holdout: Rows,
     folds: Folds,
@@ -45,11 +39,10 @@ def check_table(
 ) -> pd.DataFrame:
     """The findings, most serious first. Row arrays are positions in `features`."""
     findings = [
-        *_leaks(features, y, train),
+        *of_target,
         *(Finding("dependent-rows", "info", "", note) for note in validation.choices),
         *(Finding("dependence-ignored", "warning", "", note) for note in validation.assumptions),
         *_repeats(features, train, holdout, folds),
-        *_classes(target, np.bincount(y[train], minlength=len(target.classes)), len(folds)),
         *_gaps(features, schema, train),
         *_columns(schema, len(train)),
     ]
@@ -57,16 +50,14 @@ def check_table(
     return pd.DataFrame(findings, columns=list(Finding._fields), dtype="str")
 
 
-def _leaks(features: pd.DataFrame, y: Rows, train: Rows) -> Iterator[Finding]:
-    for name, score in find_leaks(features, y, train):
-        yield Finding(
-            "target-leak",
-            "serious",
-            name,
-            f"{name!r} alone predicts the target with a balanced accuracy of {score:.1%} on the "
-            "training rows. If it is not known at the time of prediction, name it in "
-            f"{spelled('ignore_features')}.",
-        )
+def leak(column: str, evidence: str) -> Finding:
+    return Finding(
+        "target-leak",
+        "serious",
+        column,
+        f"{column!r} alone predicts the target with {evidence} on the training rows. If it is not "
+        f"known at the time of prediction, name it in {spelled('ignore_features')}.",
+    )
 
 
 def _repeats(features: pd.DataFrame, train: Rows, holdout: Rows, folds: Folds) -> Iterator[Finding]:
@@ -97,39 +88,6 @@ def _repeats(features: pd.DataFrame, train: Rows, holdout: Rows, folds: Folds) -
             "",
             f"{evidence}. {advice} remove them, or keep them together with "
             f"{spelled('fold_groups')}.",
-        )
-
-
-def _classes(target: Target, sizes: Rows, folds: int) -> Iterator[Finding]:
-    uneven = sizes.max() >= _IMBALANCE_RATIO * sizes.min()
-    if uneven and len(sizes) > _MANY_CLASSES and not isinstance(target.classes[0], str):
-        yield Finding(
-            "target-is-quantity",
-            "serious",
-            target.name,
-            f"{target.name!r} holds {len(sizes):,} different numbers, and each is taken as a class "
-            "of its own. If it is a quantity, that calls for regression; or group the values into "
-            "a few classes, as with pandas.cut.",
-        )
-    if uneven:
-        common, rare = target.classes[sizes.argmax()], target.classes[sizes.argmin()]
-        metrics = "'Macro F1' or 'PR AUC'" if len(sizes) == 2 else "'Macro F1'"
-        yield Finding(
-            "class-imbalance",
-            "warning",
-            target.name,
-            f"The classes are imbalanced: {rare!r} is {100 * sizes.min() / sizes.sum():.3g}% of "
-            f"the training rows, and always answering {common!r} has an accuracy of "
-            f"{sizes.max() / sizes.sum():.1%}. Sort by {metrics} instead of Accuracy.",
-        )
-    least = max(_RARE_ROWS, folds)
-    if few := [label for label, size in zip(target.classes, sizes, strict=True) if size < least]:
-        yield Finding(
-            "rare-class",
-            "warning",
-            target.name,
-            f"Fewer than {least} training rows have the class {listed(few, 10)} (the rarest has "
-            f"{sizes.min()}), so its scores are unsteady. Add rows, or merge rare classes.",
         )
 
 
@@ -164,8 +122,10 @@ def _columns(schema: Schema, rows: int) -> Iterator[Finding]:
                 "mixed-values",
                 "warning",
                 column.name,
-                f"{column.name!r} holds {MIXED}, and is used as a category. If it is a quantity, "
-                f"correct the other cells; {spelled('numeric_features')} points to the first.",
+                f"{column.name!r} holds {MIXED}: bounds such as >20, which is read as 21."
+                if column.capped
+                else f"{column.name!r} holds {MIXED}, and is used as a category. If it is a "
+                f"quantity, correct the other cells; {spelled('numeric_features')} points to one.",
             )
         elif column.kind == "ignored" and "ignore_features" not in column.reason:
             yield Finding(

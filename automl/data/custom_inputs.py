@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from automl.compat import TEXT_DTYPE
 from automl.data.columns import infer_schema
@@ -65,7 +66,7 @@ def as_read(features: pd.DataFrame, schema: Schema) -> pd.DataFrame:
 
 
 def with_custom_inputs(
-    schema: Schema, settings: Setup, table: Table, target: str, train: Rows
+    schema: Schema, settings: Setup, table: Table, target: str, y: NDArray[Any], train: Rows
 ) -> Schema:
     """The schema for a pipeline that runs first, which expects the table's own columns.
 
@@ -76,7 +77,6 @@ def with_custom_inputs(
     from sklearn.base import clone
 
     frame, pipeline = table.frame.iloc[train], pipeline_of(settings)
-    y = pd.factorize(frame[target])[0]
     columns, used = {c.name: c for c in schema.columns}, {c.name for c in schema.used}
     barred = {target, *map(clean_name, as_list(settings.ignore_features))}
     spare = [name for name in frame.columns if name not in barred | used]
@@ -95,7 +95,7 @@ def with_custom_inputs(
     def runs_with(extra: Mapping[str, Column]) -> bool:
         tried = schema_with(extra)
         rows = as_read(tried.convert(frame), tried)
-        result, _ = attempt(lambda: clone(pipeline).fit_transform(rows, y))
+        result, _ = attempt(lambda: clone(pipeline).fit_transform(rows, y[train]))
         return bool(tried.used) and not isinstance(result, Failure)
 
     for column in schema.used:

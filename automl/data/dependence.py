@@ -16,17 +16,9 @@ Outcomes = NDArray[np.float64]
 _MATTERS = 0.02
 _MOST_SHUFFLES = 500
 _SHUFFLED_CELLS = 10_000_000
-_MOST_CLASSES = 12
 _BLOCK_ROWS = (4, 32)
 _LEAST_BLOCKS = 30
 _FADED = 0.1
-
-
-def class_outcomes(y: Rows) -> Outcomes:
-    """One column for each of the commonest classes. Of two, the second would add nothing."""
-    classes = np.argsort(-np.bincount(y), kind="stable")[:_MOST_CLASSES]
-    marks = y[:, None] == (classes[:1] if len(classes) == 2 else classes)
-    return np.asarray(marks - marks.mean(0))
 
 
 def dependence(outcomes: Outcomes, groups: Rows) -> float:

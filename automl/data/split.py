@@ -59,7 +59,7 @@ class Splitter:
     """Splits one table's rows. `strata` holds each row's class, or is None without classes."""
 
     settings: Setup
-    size: int
+    y: NDArray[Any]
     strata: Rows | None
     structure: Structure
 
@@ -77,6 +77,10 @@ class Splitter:
                 f"Rows in time order are scored on later rows only, so {shuffle} and "
                 f"{spelled('fold_strategy', 'kfold')} do not apply. Leave them out."
             )
+
+    @property
+    def size(self) -> int:
+        return len(self.y)
 
     @property
     def groups(self) -> Rows | None:
@@ -141,8 +145,8 @@ class Splitter:
         return folds, [f"Using {len(folds)} folds, not {fold}: {limit}."] if fewer else []
 
     def is_varied(self, rows: Rows) -> bool:
-        """Whether the rows hold two classes, as a fit needs, and scores such as AUC."""
-        return self.strata is None or bool(np.ptp(self.strata[rows]) > 0)
+        """Whether the target varies in these rows, as a fit needs, and scores like AUC and R2."""
+        return bool(np.ptp(self.y[rows]) > 0)
 
     def _shuffled(self, rows: Rows) -> Rows:
         return np.random.RandomState(self.settings.session_id).permutation(rows)
@@ -221,19 +225,19 @@ class Splitter:
             for count in range(wanted, 1, -1):
                 folds = drawn(count)
                 if len(folds) > 1 and all(self.is_varied(fold.valid) for fold in folds):
-                    one_class = "with more, a stretch of time would hold one class"
-                    return folds, limit if count == wanted else one_class
+                    constant = "with more, the target would not vary within a stretch of time"
+                    return folds, limit if count == wanted else constant
         return drawn(wanted), limit
 
     def _counted_folds(self, train: Rows, wanted: int) -> tuple[tuple[Fold, ...], str]:
         most, limit = self._most_folds(train)
-        # Whole groups can leave a fold with one class of two, where AUC and recall mean nothing.
-        needs_both = self.groups is not None and self._classes.max() == 1
+        # AUC, recall and R2 mean nothing in a fold where every row has the same target.
+        must_vary = self.strata is None or (self.groups is not None and self._classes.max() == 1)
         for count in range(min(wanted, most), 1, -1):
             folds = self._given_folds(train, self._k_fold(train, count))
-            if not needs_both or all(self.is_varied(fold.valid) for fold in folds):
+            if not must_vary or all(self.is_varied(fold.valid) for fold in folds):
                 return folds, limit
-            limit = "with more, the groups would leave a fold with one class"
+            limit = "with more, a fold would hold only one class or value"
         return (), limit
 
     def _k_fold(self, train: Rows, count: int) -> Any:

@@ -8,14 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from automl.data.checks import check_table
-from automl.data.dependence import class_outcomes, time_blocks
+from automl.data.dependence import time_blocks
 from automl.data.schema import Schema
 from automl.data.split import Fold, Splitter, digest
 from automl.data.structure import alone_where_missing
-from automl.data.target import Target
+from automl.data.target import Target, Values
 from automl.data.validation import Validation
 from automl.reading.table import Rows, Table
 from automl.settings import Setup
+from automl.task_kind import TaskKind
 
 Weights = NDArray[np.float64] | None
 
@@ -30,13 +31,28 @@ class Task:
     schema: Schema
     target: Target
     features: pd.DataFrame
-    y: Rows
+    y: Values
     weights: Weights
     splitter: Splitter
     split: Fold
     folds: tuple[Fold, ...]
     validation: Validation
     notes: tuple[str, ...]
+
+    @property
+    def kind(self) -> TaskKind:
+        return self.target.kind
+
+    @cached_property
+    def strata(self) -> Rows:
+        """Each row's class, or 0 in every row where there are no classes."""
+        strata = self.target.strata(self.y)
+        return np.zeros(len(self.y), np.intp) if strata is None else strata
+
+    @cached_property
+    def portable_y(self) -> Values:
+        """In the same bytes on every platform, for fingerprints."""
+        return self.y.astype(f"<{self.y.dtype.kind}8")
 
     @cached_property
     def units(self) -> Rows:
@@ -52,10 +68,9 @@ class Task:
         times = None if self.splitter.times is None else np.arange(len(frame))
         return np.append(units, units.max() + 1 + self._units_of(self.y[own:], times, groups))
 
-    @staticmethod
-    def _units_of(y: Rows, times: Rows | None, groups: Rows | None) -> Rows:
+    def _units_of(self, y: Values, times: Rows | None, groups: Rows | None) -> Rows:
         if times is not None:
-            return time_blocks(class_outcomes(y), times, groups)
+            return time_blocks(self.target.outcomes(y), times, groups)
         return np.arange(len(y)) if groups is None else groups
 
     @cached_property
@@ -66,19 +81,20 @@ class Task:
             ([(column.name, column.kind) for column in self.schema.used], self.target.classes)
         )
         weights = "" if self.weights is None else self.weights
-        return digest(names, rows, self.y.astype(np.int64), weights)
+        return digest(names, rows, self.portable_y, weights)
 
     @cached_property
     def split_key(self) -> str:
         """Names the training rows, so that a model can show that it never saw the holdout."""
-        return digest(self.split.train.astype(np.int64), self.y[self.split.train].astype(np.int64))
+        return digest(self.split.train.astype(np.int64), self.portable_y[self.split.train])
 
     @cached_property
     def findings(self) -> pd.DataFrame:
         folds = [(fold.train, fold.valid) for fold in self.folds]
         train, holdout = self.split.train, self.split.valid
+        of_target = self.kind.findings(self)
         return check_table(
-            self.features, self.schema, self.target, self.y, train, holdout, folds, self.validation
+            self.features, self.schema, of_target, train, holdout, folds, self.validation
         )
 
     def weights_of(self, rows: Rows) -> Weights:
@@ -92,5 +108,5 @@ class Task:
         else:
             frame = self.table.frame.iloc[rows]
         frame = frame.copy(deep=False)
-        frame[self.target.name] = self.target.labels[self.y[rows]]
+        frame[self.target.name] = self.target.decode(self.y[rows])
         return frame

@@ -18,8 +18,9 @@ def board_sheet(board: Leaderboard, digits: int = 4) -> Sheet:
     whole = board.table[board.table["Status"] == "ok"]
     best = set()
     for metric in board.metrics:
-        merits = (metric.sign * whole[metric.name]).round(12)
-        best |= {(id, metric.name) for id in whole.index[merits == merits.max()]}
+        merits = metric.sign * whole[metric.name]
+        at_top = merits >= merits.max() - 1e-12 * abs(merits.max())
+        best |= {(id, metric.name) for id in whole.index[at_top]}
     return Sheet(board.table, digits, best)
 
 
@@ -95,6 +96,8 @@ def caption(study: Study, board: Leaderboard) -> str:
 
 def class_line(study: Study) -> str:
     target = study.task.target
+    if not target.classes:
+        return f"Target: {target.name}."
     if target.positive is None:
         return f"{len(target.classes)} classes, {study.task.settings.average} average."
     return f"Positive class: {target.classes[target.positive]}."

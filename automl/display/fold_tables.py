@@ -8,11 +8,10 @@ import pandas as pd
 
 from automl.data.split import fold_numbers
 from automl.data.task import Task
-from automl.errors import listed
 from automl.metrics.outcome import Prediction, usual_threshold
 from automl.metrics.registry import Metric
 from automl.modeling.combiners import Blend
-from automl.modeling.prediction import beside
+from automl.modeling.prediction import with_predictions
 from automl.modeling.recipe import Combined
 from automl.results.evaluation import Evaluation
 from automl.results.study import Study
@@ -31,18 +30,8 @@ def fold_table(study: Study, evaluation: Evaluation, metrics: Sequence[Metric]) 
 def fold_notes(study: Study, evaluation: Evaluation, metrics: Sequence[Metric]) -> list[str]:
     reasons = filter(None, (study.scorer.reason(evaluation, metric) for metric in metrics))
     cut = [] if evaluation.threshold is None else [f"Threshold: {evaluation.threshold:.4g}"]
-    return [f"{line}." for line in (*cut, *reasons)] + [
-        f"Warning: {w}" for w in (*_never_called(study, evaluation), *evaluation.warnings)
-    ]
-
-
-def _never_called(study: Study, evaluation: Evaluation) -> list[str]:
-    target, called = study.task.target, Prediction.join(evaluation.predictions).labels
-    missed = [target.classes[k] for k in np.setdiff1d(study.task.y[evaluation.rows], called)]
-    if not missed or evaluation.recipe.id == "dummy":
-        return []
-    way = "setup(fix_imbalance=True)" if target.positive is None else "optimize_threshold"
-    return [f"it never predicts {listed(missed, 5)}. {way} can change that."]
+    warnings = filter(None, (study.task.kind.caution(study.task, evaluation), *evaluation.warnings))
+    return [f"{line}." for line in (*cut, *reasons)] + [f"Warning: {w}" for w in warnings]
 
 
 def change_note(
@@ -92,9 +81,9 @@ def before_and_after(
 
 def out_of_fold(task: Task, evaluation: Evaluation) -> pd.DataFrame:
     """In the order of the training rows, with their index."""
-    rows, labels = evaluation.rows, task.target.labels
+    rows = evaluation.rows
     folds = fold_numbers(evaluation.folds)
     frame = pd.DataFrame({"Fold": folds}, task.table.frame.index[rows])
-    frame.insert(1, task.target.name, labels[task.y[rows]], allow_duplicates=True)
-    table = beside(frame, Prediction.join(evaluation.predictions), labels, False, None)
+    frame.insert(1, task.target.name, task.target.decode(task.y[rows]), allow_duplicates=True)
+    table = with_predictions(frame, Prediction.join(evaluation.predictions), task.target)
     return table.iloc[np.argsort(pd.Index(task.split.train).get_indexer(rows), kind="stable")]

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple
 
-import numpy as np
 import pandas as pd
 
 from automl.errors import listed
@@ -15,33 +14,25 @@ from automl.results.study import Study
 from automl.settings import Preprocessing
 from automl.wording import spelled
 
-_MOST_CLASSES_SHOWN = 8
-_READS = {"label": "labels", "decision": "scores", "probability": "probabilities"}
+_READS = {
+    "label": "labels",
+    "decision": "scores",
+    "probability": "probabilities",
+    "value": "numbers",
+}
 
 
 def setup_table(study: Study) -> pd.DataFrame:
     task, settings = study.task, study.task.settings
     target = task.target
-    sizes = np.bincount(task.y[task.split.train], minlength=len(target.classes))
-    shares = sizes / study.size.rows
-    classes = [
-        f"{label} ({share:.1%})" for label, share in zip(target.classes, shares, strict=True)
-    ]
-    if len(classes) > _MOST_CLASSES_SHOWN:
-        classes = [f"{len(classes)}, holding {sizes.min():,} to {sizes.max():,} training rows each"]
     kinds = Counter(column.kind for column in task.schema.columns)
     rows: dict[str, object] = {
         "Data": task.table.how
         if task.table.path is None
         else f"{task.table.path.name}: {task.table.how}",
         "Target": target.name,
-        "Classes": ", ".join(classes),
-    }
-    if target.positive is None:
-        rows["Average"] = settings.average
-    else:
-        rows["Positive class"] = str(target.classes[target.positive])
-    rows |= {
+        "Task": task.kind.NAME,
+        **task.kind.describe_target(task),
         "Training rows": study.size.rows,
         "Holdout rows": len(task.split.valid),
         "Columns": ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common()),
@@ -63,6 +54,7 @@ def _preprocessing(options: Preprocessing) -> str:
         "pca",
         "feature_selection",
         "fix_imbalance",
+        "transform_target",
     )
     steps += [name for name in switches if getattr(options, name)]
     steps += ["custom_pipeline"] if options.custom_pipeline is not None else []

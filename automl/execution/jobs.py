@@ -12,6 +12,7 @@ import pandas as pd
 
 from automl.data.schema import Schema
 from automl.data.split import Fold
+from automl.data.target import Target
 from automl.errors import Failure, attempt
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
@@ -31,9 +32,8 @@ class Dataset:
     features: pd.DataFrame
     y: Array
     weights: Array | None
-    classes: tuple[Any, ...]
+    target: Target
     schema: Schema
-    positive: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,13 +101,7 @@ class JobRunner:
         _seed_globals(job)
         data, fold = self._dataset, job.fold
         rows = TrainingRows(
-            data.features,
-            data.y,
-            data.weights,
-            data.classes,
-            data.schema,
-            job.options,
-            data.positive,
+            data.features, data.y, data.weights, data.target, data.schema, job.options
         )
         train = Encoded.of(rows.take(fold.train), Layout.of(job.recipe.inputs, job.options))
         if not len(fold.valid):

@@ -49,15 +49,7 @@ class Runner:
         key = digest(task.fingerprint, str(task.target.positive))
         self._context = digest(key, self._options_identity.key, json.dumps(library_versions()))
         self._fitted: dict[str, FittedSingle] = {}
-        self._dataset = Dataset(
-            key,
-            task.features,
-            task.y,
-            task.weights,
-            task.target.classes,
-            task.schema,
-            task.target.positive,
-        )
+        self._dataset = Dataset(key, task.features, task.y, task.weights, task.target, task.schema)
         self._cluster = (
             None if settings.parallel is None else Cluster(settings.parallel, self._dataset)
         )

@@ -34,7 +34,7 @@ class Store:
             with replacing(self._folder / f"{key}.npz") as draft, draft.open("wb") as file:
                 np.savez(
                     file,
-                    labels=record.prediction.labels.astype(np.int16),
+                    labels=record.prediction.labels,
                     scores=record.prediction.scores,
                     kind=record.prediction.kind,
                     seconds=record.seconds,
@@ -51,8 +51,7 @@ class Store:
             return None
         try:
             with (self._folder / f"{key}.npz").open("rb") as file, np.load(file) as held:
-                labels = held["labels"].astype(np.intp)
-                prediction = Prediction(labels, held["scores"], held["kind"].item())
+                prediction = Prediction(held["labels"], held["scores"], held["kind"].item())
                 return Record(prediction, float(held["seconds"]), tuple(held["warnings"].tolist()))
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
             return None  # Absent or damaged: the fold is fitted again.

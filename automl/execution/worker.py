@@ -18,6 +18,8 @@ from automl.errors import Failure, guarded
 _PARENT_POLL_SECONDS = 0.2
 _PRELOADED = (
     "automl.execution.jobs",
+    "automl.tasks.classification",
+    "automl.tasks.regression",
     "psutil",
     "sklearn.discriminant_analysis",
     "sklearn.ensemble",

@@ -30,7 +30,7 @@ def _transformed(study: Study, *, holdout: bool) -> pd.DataFrame:
     task, train = study.task, study.task.split.train
     layout = Layout(codes=False, scaled=Layout.of("scaled", study.options).scaled, frame=True)
     fitted, matrix = fit_preprocessor(
-        task.features.take(train), task.y[train], task.schema, study.options, layout
+        task.features.take(train), task.y[train], task.target, task.schema, study.options, layout
     )
     rows = task.split.valid if holdout else train
     matrix = fitted.transform(task.features.take(rows)) if holdout else matrix

@@ -89,9 +89,8 @@ def _shuffled(
 
 
 def _metric(subject: Subject, outcome: Outcome) -> Metric:
-    """AUC unless another is asked for, as it sees changes that flip no label."""
-    asked = subject.asked_metric
-    for metric in [asked] if asked else [Metrics()["AUC"], Metrics()["Accuracy"]]:
+    asked, kind = subject.asked_metric, subject.target.kind
+    for metric in [asked] if asked else [Metrics(kind)[name] for name in kind.IMPORTANCE_METRICS]:
         if (reason := metric.score(outcome)[1]) is None:
             return metric
     raise InputError(f"Importance cannot be measured: {reason}. Choose another metric.")
@@ -102,7 +101,7 @@ def measure(subject: Subject, effort: Effort = THOROUGH) -> tuple[pd.DataFrame, 
     task, model, features = subject.study.task, subject.model, subject.features
     random, width = np.random.default_rng(task.settings.session_id), features.shape[1]
     size, step = _sizes(model, features, effort)
-    rows, restore = _sample(task.y[subject.rows], size, random)
+    rows, restore = _sample(task.strata[subject.rows], size, random)
     sample = features.take(rows)
     outcome = outcome_of(task, subject.rows[rows], model.prediction(sample))
     if size < len(features):

@@ -160,4 +160,6 @@ def against_rest(outcome: Outcome, index: int | None) -> Outcome:
         member, own = outcome.y == index, scores[:, index]
     y, both = member.astype(np.intp), np.broadcast_to(own[:, None], (len(own), 2))
     prediction = replace(outcome.prediction, labels=y, scores=both)
-    return Outcome(y, prediction, Target(outcome.target.name, (0, 1), 1), weights=weights)
+    return Outcome(
+        y, prediction, replace(outcome.target, classes=(0, 1), positive=1), weights=weights
+    )

@@ -32,7 +32,7 @@ def custom_metric(
     """The function is called as scikit-learn's `make_scorer` would, with the original labels."""
     TEXT.check("id", id)
     TEXT.check("name", name)
-    one_of(*_READS).check("target", reads)
+    one_of(*(_READS if target.classes else ["pred"])).check("target", reads)
     FLAG.check("greater_is_better", greater_is_better)
     if not callable(function):
         raise InputError(f"score_func must be a function of (y_true, y_pred); got {function!r}.")
@@ -50,11 +50,18 @@ def custom_metric(
         if weights and "sample_weight" not in takes:
             raise InputError("the rows have weights, and the function takes no sample_weight")
         prediction = outcome.prediction
-        said = target.labels[prediction.labels] if reads == "pred" else prediction.scores[:, column]
-        return function(target.labels[outcome.y], np.array(said), **arguments, **weights)
+        said = target.decode(prediction.labels) if reads == "pred" else prediction.scores[:, column]
+        return function(target.decode(outcome.y), np.array(said), **arguments, **weights)
 
     return Metric(
-        id, name, _READS[reads], compute, greater_is_better, custom=True, bounds=UNBOUNDED
+        id,
+        name,
+        _READS[reads],
+        compute,
+        greater_is_better,
+        custom=True,
+        bounds=UNBOUNDED,
+        has_units=True,
     )
 
 

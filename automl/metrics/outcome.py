@@ -9,7 +9,7 @@ import numpy as np
 from automl.data.target import Target
 from automl.metrics.counts import Array, Counts, tally
 
-ScoreKind = Literal["probability", "decision", "label"]
+ScoreKind = Literal["probability", "decision", "label", "value"]
 
 
 def usual_threshold(kind: ScoreKind) -> float:
@@ -19,11 +19,19 @@ def usual_threshold(kind: ScoreKind) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """A class index for each row, and a score for each row and class."""
+    """An encoded answer for each row, and a score for each row and class.
+
+    A predicted number is its own answer, and its own single score.
+    """
 
     labels: Array
     scores: Array
     kind: ScoreKind
+
+    @staticmethod
+    def of(scores: Array, kind: ScoreKind) -> "Prediction":
+        """The answers that these scores give by themselves."""
+        return Prediction(scores[:, 0] if kind == "value" else scores.argmax(1), scores, kind)
 
     def take(self, rows: Array) -> "Prediction":
         return Prediction(self.labels[rows], self.scores[rows], self.kind)

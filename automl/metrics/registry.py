@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from automl.errors import Failure, InputError, attempt, unknown
-from automl.metrics import counts, scores
 from automl.metrics.counts import Array, Counts
 from automl.metrics.outcome import Outcome, ScoreKind
+from automl.task_kind import TaskKind, kind_named
 
 UNBOUNDED = (-math.inf, math.inf)
 _OTHER_COLUMNS = ("Model", "TT (Sec)", "Tied", "Status", "Note", "Threshold", "id")
@@ -17,7 +17,7 @@ _OTHER_COLUMNS = ("Model", "TT (Sec)", "Tied", "Status", "Note", "Threshold", "i
 
 @dataclass(frozen=True, eq=False)
 class Metric:
-    """`reads` is the least that a model must give: labels, any scores, or probabilities."""
+    """`reads` is the least that a model must give: labels, scores, probabilities or numbers."""
 
     id: str
     name: str
@@ -30,16 +30,14 @@ class Metric:
     aliases: tuple[str, ...] = ()
     bounds: tuple[float, float] = (0, 1)
     costs: dict[str, float] | None = None
+    has_units: bool = False
+    """Whether a gap of 0.01 means nothing by itself, so that margins are shares of the score."""
+    undefined_when: str = "the rows scored lack a class"
 
     @property
     def sign(self) -> int:
         """Multiply by this, and more is always better."""
         return 1 if self.greater_is_better else -1
-
-    @property
-    def has_units(self) -> bool:
-        """Whether a gap of 0.01 means nothing by itself, as for a cost or the user's own metric."""
-        return self.bounds == UNBOUNDED
 
     def lacks(self, kind: ScoreKind) -> str | None:
         """Why a model that gives this kind of score cannot be measured, if it cannot."""
@@ -58,39 +56,8 @@ class Metric:
             return math.nan, f"{self.name} failed: {value.reason}"
         if math.isfinite(value):
             return value, None
-        cause = f"it returned {value}" if self.custom else "the rows scored lack a class"
+        cause = f"it returned {value}" if self.custom else self.undefined_when
         return math.nan, f"{self.name} is undefined: {cause}"
-
-
-def _counted(id: str, name: str, function: Callable[[Counts], Array], **rest: Any) -> Metric:
-    return Metric(id, name, "label", lambda o: function(o.counts), of_counts=function, **rest)
-
-
-BUILT_IN = (
-    _counted("acc", "Accuracy", counts.accuracy),
-    Metric("auc", "AUC", "decision", scores.auc, aliases=("roc_auc",)),
-    _counted("recall", "Recall", counts.recall, aliases=("sensitivity",)),
-    _counted("precision", "Prec.", counts.precision),
-    _counted("f1", "F1", counts.f1),
-    _counted("kappa", "Kappa", counts.kappa, bounds=(-1, 1)),
-    _counted("mcc", "MCC", counts.mcc, bounds=(-1, 1)),
-    _counted("macro_f1", "Macro F1", counts.macro_f1, shown=False, aliases=("Mean F1", "f1_macro")),
-    _counted("balanced_accuracy", "Balanced Accuracy", counts.balanced_accuracy, shown=False),
-    _counted("specificity", "Specificity", counts.specificity, shown=False),
-    Metric(
-        "pr_auc", "PR AUC", "decision", scores.pr_auc, shown=False, aliases=("average_precision",)
-    ),
-    Metric(
-        "log_loss",
-        "Log Loss",
-        "probability",
-        scores.log_loss,
-        False,
-        shown=False,
-        bounds=(0, math.inf),
-    ),
-    Metric("brier", "Brier", "probability", scores.brier, False, shown=False, bounds=(0, 2)),
-)
 
 
 def _folded(name: str) -> str:
@@ -104,8 +71,8 @@ def _spellings(metric: Metric) -> set[str]:
 class Metrics:
     """One experiment's metrics, found by id or name in any letter case."""
 
-    def __init__(self) -> None:
-        self._metrics = list(BUILT_IN)
+    def __init__(self, kind: TaskKind | None = None) -> None:
+        self._metrics = list((kind or kind_named()).METRICS)
 
     def __iter__(self) -> Iterator[Metric]:
         return iter(self._metrics)

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from automl.data.target import read_target
 from automl.errors import InputError
 from automl.metrics import counts
 from automl.metrics.counts import Array, Counts
 from automl.metrics.outcome import Outcome, Prediction
-from automl.metrics.registry import BUILT_IN, UNBOUNDED, Metric, Metrics
+from automl.metrics.registry import UNBOUNDED, Metric, Metrics
 from automl.settings.options import PROBABILITY, is_number
 
 # A user's function must be called once per cut, so it is tried at this many at most.
@@ -43,7 +42,7 @@ class Goal:
 
     def __post_init__(self) -> None:
         if self.metric.reads != "label":
-            names = ", ".join(metric.name for metric in BUILT_IN if metric.of_counts)
+            names = ", ".join(metric.name for metric in Metrics() if metric.of_counts)
             raise InputError(
                 f"{self.metric.name} does not depend on the threshold. Choose from: {names}."
             )
@@ -83,6 +82,7 @@ def cost_metric(costs: Mapping[str, float]) -> Metric:
         False,
         cost,
         bounds=UNBOUNDED,
+        has_units=True,
         costs=given,
     )
 
@@ -168,7 +168,9 @@ def best_threshold(
             "scores must be one number per label, as in predict_proba(X)[:, 1]; "
             f"got shape {values.shape} for labels of shape {np.shape(y_true)}."
         )
-    target, y, _ = read_target(pd.Series(y_true), "y_true", pos_label=pos_label, to_split=False)
+    from automl.tasks.classification.labels import read_labels
+
+    target, y, _ = read_labels(pd.Series(y_true), "y_true", pos_label=pos_label, to_split=False)
     if target.positive is None:
         raise InputError(f"A threshold needs two classes; y_true has {len(target.classes)}.")
     if (y < 0).any() or not np.isfinite(values).all():

@@ -94,11 +94,11 @@ def early_stopping(
     }
 
 
-def split_gains(matrix: Array, y: Array, seed: int) -> Array:
+def split_gains(matrix: Array, y: Array, role: str, seed: int) -> Array:
     """How much LightGBM gains by splitting on each column."""
-    from lightgbm import LGBMClassifier
+    import lightgbm
 
-    booster = LGBMClassifier(
+    booster = getattr(lightgbm, f"LGBM{role}")(
         importance_type="gain", verbose=-1, force_col_wise=True, random_state=seed, n_jobs=1
     )
     return np.asarray(booster.fit(matrix, y).feature_importances_)

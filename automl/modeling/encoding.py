@@ -12,6 +12,7 @@ from scipy.special import chdtrc
 
 from automl import compat
 from automl.data.schema import Schema
+from automl.data.target import Target
 from automl.metrics.counts import Array, ratio
 from automl.settings import Preprocessing
 
@@ -127,15 +128,17 @@ def is_empty(values: pd.Series) -> Array:
     return np.asarray(values == "" if isinstance(values.dtype, pd.StringDtype) else values.isna())
 
 
-def _worth_marking(gaps: Array, y: Array) -> bool:
+def _worth_marking(gaps: Array, classes: Array | None) -> bool:
     """Whether every class has several gaps, or the classes' gaps differ by more than chance.
 
     Other gaps teach nothing, and a column that is constant within a class misleads nb and qda.
     """
     if not _ENOUGH_GAPS <= gaps.sum() < len(gaps):
         return False
-    sizes, share = np.bincount(y), gaps.mean()
-    found, expected = np.bincount(y, gaps)[sizes > 0], share * sizes[sizes > 0]
+    if classes is None:
+        return True
+    sizes, share = np.bincount(classes), gaps.mean()
+    found, expected = np.bincount(classes, gaps)[sizes > 0], share * sizes[sizes > 0]
     chi_square = ((found - expected) ** 2 / expected).sum() / (1 - share)
     return bool(found.min() >= _ENOUGH_GAPS or chdtrc(len(found) - 1, chi_square) < _BY_CHANCE)
 
@@ -159,7 +162,13 @@ def distinct_names(names: Iterable[str]) -> list[str]:
 
 
 def fit_encoders(
-    features: pd.DataFrame, y: Array, schema: Schema, options: Preprocessing, *, codes: bool
+    features: pd.DataFrame,
+    y: Array,
+    target: Target,
+    schema: Schema,
+    options: Preprocessing,
+    *,
+    codes: bool,
 ) -> tuple[list[Encoder], Array]:
     """The encoders and the encoded training rows. `codes` asks for one number per category."""
     numeric = [c for c in schema.used if c.kind in ("numeric", "boolean", "ordinal")]
@@ -175,12 +184,14 @@ def fit_encoders(
         with_gaps[:0] = [names[position] for position in np.flatnonzero(np.isnan(values).any(0))]
     for column in schema.used:
         if column.kind == "category":
-            fitted.append(_fit_categories(features, column.name, y, options, codes))
+            fitted.append(_fit_categories(features, column.name, y, target, options, codes))
         elif column.kind == "date":
             fitted.append((_fit_dates(features[column.name]), None))
         elif column.kind == "text":
             fitted.append((_fit_words(features[column.name]), None))
-    marked = [name for name in with_gaps if _worth_marking(is_empty(features[name]), y)]
+    marked = [
+        name for name in with_gaps if _worth_marking(is_empty(features[name]), target.strata(y))
+    ]
     if marked and options.mark_missing:
         fitted.append((Gaps(marked, [f"{name}_missing" for name in marked]), None))
     blocks = [encoder.transform(features) if block is None else block for encoder, block in fitted]
@@ -242,7 +253,7 @@ def _fit_dates(dates: pd.Series) -> Dates:
 
 
 def _fit_categories(
-    features: pd.DataFrame, name: str, y: Array, options: Preprocessing, codes: bool
+    features: pd.DataFrame, name: str, y: Array, target: Target, options: Preprocessing, codes: bool
 ) -> tuple[Categories, Array | None]:
     values = features[name].array
     sizes = np.bincount(values.codes[values.codes >= 0], minlength=len(values.categories))
@@ -253,31 +264,40 @@ def _fit_categories(
         levels = sorted({*levels, filler})
         fill = unseen = levels.index(filler)
     one_hot = _one_hot(len(levels), options)
-    if filler == "mode" and options.mark_missing and levels and _worth_marking(gaps, y):
+    if (
+        filler == "mode"
+        and options.mark_missing
+        and levels
+        and _worth_marking(gaps, target.strata(y))
+    ):
         levels, fill, unseen = [GAP_LEVEL, *levels], 0, unseen + 1
     size, names, cross_fitted = len(levels), [name], None
     rows = Categories(name, names, levels, fill, np.empty(0)).positions(features)
     if not one_hot:
-        table, cross_fitted = _target_encoding(rows, y, size, options.session_id)
+        table, cross_fitted = _target_encoding(rows, y, target, size, options.session_id)
         names = [f"{name}_rate_{k}" for k in range(table.shape[1])] if table.shape[1] > 1 else names
     elif size > 2 and not codes:
         table, names = np.eye(size + 1, size), [f"{name}_{level or 'missing'}" for level in levels]
     else:
         order = np.arange(max(size, 1), dtype=float)
-        if size > 2 and y.max() == 1:
-            # In order of their rate, one split of a tree can separate the best sets of levels.
+        if size > 2 and (target.width == 1 or y.max() == 1):
+            # In order of their mean, one split of a tree can separate the best sets of levels.
             rates = ratio(np.bincount(rows, y, size), np.bincount(rows, minlength=size))
             order = np.argsort(np.argsort(rates, kind="stable")).astype(float)
         table = np.append(order, order[unseen])[:, None]
     return Categories(name, names, levels, fill, table), cross_fitted
 
 
-def _target_encoding(rows: Array, y: Array, size: int, seed: int) -> tuple[Array, Array]:
-    """Each level's class rates, and the training rows encoded without their own labels."""
+def _target_encoding(
+    rows: Array, y: Array, target: Target, size: int, seed: int
+) -> tuple[Array, Array]:
+    """Each level's mean or class rates, and the training rows encoded without their own target."""
     from sklearn.model_selection import KFold
 
     folds = KFold(min(_CROSS_FITS, len(y)), shuffle=True, random_state=seed)
-    encoder, cross_fitted = compat.fit_target_encoder(rows[:, None], y, folds)
+    encoder, cross_fitted = compat.fit_target_encoder(
+        rows[:, None], y, folds, target.kind.TARGET_TYPE
+    )
     return encoder.transform(np.arange(size + 1)[:, None]), cross_fitted
 
 

@@ -15,6 +15,9 @@ from automl.metrics.outcome import Prediction, ScoreKind
 from automl.modeling.weighting import as_counts
 
 
+_TOO_LARGE_TO_SQUARE = 1e60
+
+
 def score_kind(estimator: Any) -> ScoreKind:
     if hasattr(estimator, "predict_proba"):
         return "probability"
@@ -66,18 +69,35 @@ class FittedEstimator:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class FittedRegressor:
+    """With a `transformer`, the estimator learned the transformed target.
+
+    Its answers are then held within `bounds`, outside of which the inverse may not exist.
+    """
+
+    estimator: Any
+    transformer: Any = None
+    bounds: Array | None = None
+
+    @compat.without_version_warnings()
+    def predict(self, matrix: Any) -> Prediction:
+        values = np.asarray(self.estimator.predict(matrix), dtype=float)
+        if values.size != matrix.shape[0]:
+            raise RunError(f"it gave predictions of shape {values.shape} for one target")
+        values = values.reshape(-1, 1)
+        if not (np.abs(values) < _TOO_LARGE_TO_SQUARE).all():
+            raise RunError("its predictions blew up or are NaN, as collinear columns can cause")
+        if self.bounds is not None:
+            values = self.transformer.inverse_transform(values.clip(*self.bounds))
+        return Prediction.of(values, "value")
+
+
+Learner = FittedEstimator | FittedRegressor
+
+
 @compat.without_version_warnings()
-def fit_estimator(
-    estimator: Any,
-    matrix: Any,
-    y: Array,
-    weights: Array | None,
-    n_classes: int,
-    own_labels: bool = True,
-    **arguments: Any,
-) -> FittedEstimator:
-    """Fit a copy. Classes are renumbered without gaps, which XGBoost insists on."""
-    present, renumbered = np.unique(y, return_inverse=True)
+def fit_copy(estimator: Any, matrix: Any, y: Array, weights: Array | None, **arguments: Any) -> Any:
     if weights is not None:
         name = weight_argument(estimator)
         if name is None:
@@ -86,5 +106,5 @@ def fit_estimator(
             raise InputError("The weights of the training rows are all zero.")
         arguments[name] = as_counts(weights)
     estimator = clone(estimator)
-    estimator.fit(matrix, renumbered, **arguments)
-    return FittedEstimator(estimator, present, n_classes, own_labels)
+    estimator.fit(matrix, y, **arguments)
+    return estimator

@@ -1,4 +1,4 @@
-"""The classifier that users get: raw table in, original labels out."""
+"""The model that users get: a raw table in, and the target's own labels or units out."""
 
 import warnings
 from collections.abc import Mapping
@@ -9,22 +9,24 @@ from typing import Any, Self
 import joblib
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn import base, utils
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from automl.data.columns import parse_column
+from automl.data.new_rows import features_of, read_rows
 from automl.data.schema import Schema
-from automl.data.target import Target, read_target
+from automl.data.target import Target
 from automl.data.task import Task
 from automl.errors import InputError, counted
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
 from automl.modeling.encoding import Categories
 from automl.modeling.fitting import Fitted, FittedSingle, TrainingRows, fit_recipe
+from automl.modeling.intervals import Intervals
 from automl.modeling.recipe import Recipe, Single
 from automl.modeling.summary import parts
-from automl.reading.sources import read_table
 from automl.reading.table import Table, clean_name
 from automl.settings import Preprocessing
 
@@ -85,15 +87,17 @@ class Origin:
 
     `split` names the training rows of an experiment, and is None for a model that has seen any
     others. `evaluation` is the key of its leaderboard row, and `scores` are that row's means.
+    `intervals` come from that row's errors.
     """
 
     split: str | None = None
     evaluation: str | None = None
     scores: Mapping[str, float] = field(default_factory=dict)
+    intervals: Intervals | None = None
 
 
-class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A scikit-learn classifier that holds its column rules, preprocessing and threshold.
+class Model(BaseEstimator):  # type: ignore[misc]
+    """A scikit-learn classifier or regressor that holds its column rules and preprocessing.
 
     `estimator` is the library's unfitted estimator (None for a blend, stack or calibration), and
     `estimator_` the fitted one. A row is positive when its score is at least `threshold`.
@@ -124,7 +128,9 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def classes_(self) -> Array:
-        return self.target_.labels
+        if not self.target_.classes:
+            raise AttributeError(f"{self.name} predicts a number, so it has no classes_.")
+        return self.target_.decode(np.arange(self.target_.width))
 
     @property
     def feature_names_in_(self) -> Array:
@@ -202,7 +208,10 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        role = self.design.target.kind.ESTIMATOR
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
+        tags.estimator_type = role.lower()
+        setattr(tags, f"{role.lower()}_tags", getattr(utils, f"{role}Tags")())
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
@@ -213,7 +222,7 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X : DataFrame, array or path
             The rows, with the columns that the model was set up with.
         y : array-like
-            One label for each row.
+            The target's value in each row.
         sample_weight : array-like, optional
             The rows' weights. By default, the column of `X` that `setup` took them from.
         groups : array-like, optional
@@ -225,13 +234,13 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Model
             This model, fitted.
         """
-        design, frame = self.design, self._table(X)
+        design, frame = self.design, self._table(X).frame
         features = design.schema.convert(frame)
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None.")
-        target, codes = self._encoded(pd.Series(np.ravel(y)))
-        if len(codes) != len(features) or (codes < 0).any():
-            raise InputError(f"y must hold one label for each of the {len(features):,} rows.")
+        target, codes = design.target.for_refit(pd.Series(np.ravel(y)))
+        if len(codes) != len(features) or not target.is_known(codes).all():
+            raise InputError(f"y must hold one value for each of the {len(features):,} rows.")
         weights: Array | None
         if sample_weight is not None:
             weights = _checked_weights(
@@ -243,14 +252,17 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "Add the column, or pass fit(X, y, sample_weight=...).",
                 stacklevel=2,
             )
-        data = TrainingRows(
-            features, codes, weights, target.classes, design.schema, design.options, target.positive
-        )
+        data = TrainingRows(features, codes, weights, target, design.schema, design.options)
         if not isinstance(design.recipe, Single):
             groups = self._groups(frame, features, groups)
             data = replace(data, groups=groups, times=self._times(frame))
         self.fitted_, self.target_, self.origin_ = fit_recipe(self.recipe, data), target, Origin()
         return self
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """As in scikit-learn: the accuracy of a classifier, or the R2 of a regressor."""
+        mixin = getattr(base, f"{self.design.target.kind.ESTIMATOR}Mixin")
+        return float(mixin.score(self, X, y, sample_weight))
 
     def weights(self, frame: pd.DataFrame) -> Array | None:
         """The rows' weights, if the model was set up with a weight column and `frame` has it."""
@@ -297,19 +309,9 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         return np.arange(len(frame))
 
-    def _encoded(self, y: pd.Series) -> tuple[Target, Array]:
-        known = self.design.target
-        try:
-            return known, known.encode(y)
-        except InputError:
-            # scikit-learn's own ensembles renumber the labels before they call fit.
-            target, codes, _ = read_target(y, known.name, to_split=False)
-        alike = len(target.classes) == len(known.classes)
-        return replace(target, positive=known.positive) if alike else target, codes
-
     def predict(self, X: Any) -> Array:
-        labels = self.prediction(self.features(X)).labels
-        return np.asarray(self.classes_[labels])
+        answers = self.prediction(self.features(X)).labels
+        return self.target_.decode(answers)
 
     @available_if(lambda self: self.design.recipe.kind == "probability")  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
@@ -332,21 +334,17 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def features(self, X: Any) -> pd.DataFrame:
         """A table or file as typed columns, by the rules stored at setup."""
-        return self.design.schema.convert(self._table(X))
+        return features_of(self.design.schema, self._table(X))
 
-    def _table(self, X: Any) -> pd.DataFrame:
-        if isinstance(X := self.named(X), pd.DataFrame):
-            return X
-        names = [column.name for column in self.design.schema.used]
-        return read_table(X, expect=names, as_text=names).frame
+    def _table(self, X: Any) -> Table:
+        return read_rows(self.design.schema, self.named(X))
 
     def prediction(self, features: pd.DataFrame) -> Prediction:
         """Labels and scores for typed columns, at the model's threshold."""
         check_is_fitted(self)
         step = max(1000, _CHUNK_CELLS // features.shape[1])
         if not len(features):
-            scores = np.empty((0, len(self.classes_)))
-            return Prediction(np.empty(0, np.intp), scores, self.design.recipe.kind)
+            return Prediction.of(np.empty((0, self.target_.width)), self.design.recipe.kind)
         if len(features) <= step:
             prediction = self.fitted_.predict(features)
         else:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from automl.data import new_rows
+from automl.data.target import Target
 from automl.errors import InputError, counted, listed
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Outcome, Prediction
@@ -17,8 +18,10 @@ from automl.modeling.model import Model
 from automl.reading.cells import fold
 from automl.reading.table import Header, Table, clean_name
 from automl.settings import Setup
-from automl.settings.options import PROBABILITY, whole
+from automl.settings.options import PROBABILITY, SHARE, whole
 from automl.wording import spelled
+
+_ENDS = ("prediction_lower", "prediction_upper")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +30,7 @@ class PredictOptions:
 
     probability_threshold: float | None = None
     raw_score: bool = False
+    coverage: float | None = None
     round: int = 4
     encoding: str | None = None
     sep: str | None = None
@@ -39,6 +43,8 @@ class PredictOptions:
         whole(0, 15).check("round", self.round)
         if self.probability_threshold is not None:
             PROBABILITY.check("probability_threshold", self.probability_threshold)
+        if self.coverage is not None:
+            SHARE.check("coverage", self.coverage)
         if self.file or self.spelling:
             Setup(**self.file, **self.spelling)  # The values that setup accepts.
 
@@ -84,7 +90,7 @@ class Report(NamedTuple):
 def predict(model: Model, data: Any, options: PredictOptions) -> Predicted:
     """Predict a whole table or file. A cell that cannot be read raises a `CellError`."""
     # As numbers, the labels 3.1 and 3.10 would be one.
-    worded = [model.target_.name] if isinstance(model.target_.classes[0], str) else []
+    worded = [model.target_.name] if model.target_.is_text else []
     table = new_rows.read_rows(model.design.schema, model.named(data), worded, **options.file)
     return _predicted(model, table, options)
 
@@ -106,38 +112,57 @@ def _predicted(model: Model, table: Table, options: PredictOptions) -> Predicted
     features = new_rows.features_of(schema, table, encoding=options.encoding, **options.spelling)
     prediction = model.prediction(features).at(threshold, target.positive)
     rows = with_predictions(
-        table.frame, prediction, target.labels, raw_score=options.raw_score, digits=options.round
+        table.frame,
+        prediction,
+        target,
+        raw_score=options.raw_score,
+        digits=options.round,
+        ends=None if options.coverage is None else _ends(model, prediction, options.coverage),
     )
     return Predicted(rows, features, _evidence(model, table, features, prediction))
+
+
+def _ends(model: Model, prediction: Prediction, coverage: float) -> tuple[Array, Array]:
+    if prediction.kind != "value":
+        raise InputError(f"{spelled('coverage')} is for regression: a class has a probability.")
+    if model.origin_.intervals is None:
+        raise InputError(
+            f"{spelled('coverage')} needs the model's out-of-fold errors, and this one was fitted "
+            "without cross-validation. Pass it to create_model first."
+        )
+    return model.origin_.intervals.around(prediction.labels, coverage)
 
 
 def with_predictions(
     frame: pd.DataFrame,
     prediction: Prediction,
-    labels: Array,
+    target: Target,
     *,
     raw_score: bool = False,
     digits: int | None = None,
+    ends: tuple[Array, Array] | None = None,
 ) -> pd.DataFrame:
-    """The rows with their predicted label and scores added."""
+    """The rows with their predictions added, and their scores or the `ends` of their intervals.
+
+    `digits` rounds the scores. A predicted number is never rounded, as its scale may be tiny.
+    """
     scores = prediction.scores if digits is None else prediction.scores.round(digits)
     stem = "prediction_score" if prediction.kind == "probability" else "decision_score"
-    added: dict[str, Any] = {"prediction_label": pd.Index(labels).take(prediction.labels).array}
-    if prediction.kind != "label":
+    added: dict[str, Any] = {"prediction_label": prediction.labels}
+    if target.classes:
+        added["prediction_label"] = pd.Index(target.classes).take(prediction.labels).array
+    if prediction.kind in ("probability", "decision"):
         if not raw_score:
             added[stem] = scores[np.arange(len(scores)), prediction.labels]
-        added |= {f"{stem}_{label}": scores[:, index] for index, label in enumerate(labels)}
+        added |= {f"{stem}_{label}": scores[:, at] for at, label in enumerate(target.classes)}
+    added |= dict(zip(_ENDS, ends or (), strict=False))
     # Columns of an earlier prediction would pass for this one's.
-    ours = [stem, *added] if "prediction_label" in frame else []
+    ours = dict.fromkeys([stem, *_ENDS, *added] if "prediction_label" in frame else [])
     stale = [name for name in ours if name in frame]
     if taken := [name for name in added if name in frame and name not in stale]:
         raise InputError(f"The table has a column {listed(taken)}, as the result does. Rename it.")
     kept = frame.drop(columns=stale) if stale else frame
     return pd.concat([kept, pd.DataFrame(added, index=frame.index, copy=False)], axis=1)
-
-
-def beside(frame: pd.DataFrame, prediction: Prediction, labels: Array, *_: Any) -> pd.DataFrame:
-    return with_predictions(frame, prediction, labels)
 
 
 def _evidence(
@@ -175,9 +200,10 @@ def report(
     if parts[0].y is None:
         return Report(None, notes)
     y = np.concatenate([part.y for part in parts if part.y is not None])
-    if unlabelled := int((y < 0).sum()):
+    known = model.target_.is_known(y)
+    if unlabelled := int((~known).sum()):
         notes.append(f"Not scored: {counted(unlabelled, 'row')} with no target.")
-    if not (known := y >= 0).any():
+    if not known.any():
         return Report(None, notes)
     prediction = Prediction.join([p.prediction for p in parts if p.prediction is not None])
     given = [part.weights for part in parts if part.weights is not None]

@@ -12,6 +12,7 @@ from sklearn import preprocessing
 
 from automl.data.custom_inputs import as_read, pipeline_of, runs_first, runs_last
 from automl.data.schema import Schema
+from automl.data.target import Target
 from automl.errors import InputError, listed, require
 from automl.metrics.counts import Array
 from automl.modeling.boosters import split_gains
@@ -30,6 +31,7 @@ from automl.modeling.recipe import Inputs
 from automl.reading.table import clean_name
 from automl.settings import Preprocessing
 from automl.settings.options import as_list
+from automl.task_kind import TaskKind
 from automl.wording import spelled
 
 _SCALERS = {
@@ -214,7 +216,12 @@ def _own_input(matrix: Any, encoders: list[Encoder]) -> pd.DataFrame:
 
 
 def fit_preprocessor(
-    features: pd.DataFrame, y: Array, schema: Schema, options: Preprocessing, layout: Layout
+    features: pd.DataFrame,
+    y: Array,
+    target: Target,
+    schema: Schema,
+    options: Preprocessing,
+    layout: Layout,
 ) -> tuple[Preprocessor, Any]:
     """The fitted preprocessing, and the training rows as a model should learn from them."""
     own, raw = _own_pipeline(options), schema if runs_first(options) else None
@@ -223,19 +230,21 @@ def fit_preprocessor(
     if options.preprocess:
         encoders: list[Encoder] = []
         if raw is None:
-            encoders, matrix = fit_encoders(features, y, schema, options, codes=layout.codes)
+            encoders, matrix = fit_encoders(
+                features, y, target, schema, options, codes=layout.codes
+            )
         names, sources, made = encoded_names(encoders), _sources(encoders), None
         if own is not None and not runs_last(options):
             output = own.fit_transform(_own_input(matrix, encoders), y)
             table = output_table(own, output, len(y))
             kinds = output_schema(table, matrix, raw or Schema(()))
             after, matrix = fit_encoders(
-                kinds.convert(table), y, kinds, options, codes=layout.codes
+                kinds.convert(table), y, target, kinds, options, codes=layout.codes
             )
             given = dict(zip(names, sources, strict=True)) or {n: n for n in features.columns}
             sources = [given.get(input_name(n, given), n) for n in _sources(after)]
             names, made = encoded_names(after), MadeColumns(kinds, after)
-        steps, matrix, names = _fit_steps(matrix, y, names, sources, options, layout)
+        steps, matrix, names = _fit_steps(matrix, y, target.kind, names, sources, options, layout)
         fitted = replace(fitted, encoders=encoders, steps=steps, names=names, made=made)
     if own is not None and fitted.made is None:
         matrix = own.fit_transform(fitted.named(matrix), y)
@@ -245,6 +254,7 @@ def fit_preprocessor(
 def _fit_steps(
     matrix: Array,
     y: Array,
+    kind: TaskKind,
     names: list[str],
     sources: list[str],
     options: Preprocessing,
@@ -258,7 +268,7 @@ def _fit_steps(
             names = step.get_feature_names_out(names).tolist()
             kept = np.zeros(len(names), bool) if _mixes_columns(step) else kept
         else:
-            step = step(matrix, y, kept, options)
+            step = step(matrix, y, kind, kept, options)
             matrix, names, kept = matrix[:, step], [names[k] for k in step], kept[step]
         steps.append(step)
     return steps, matrix, names
@@ -284,35 +294,39 @@ def _steps(options: Preprocessing, layout: Layout, rows: int) -> Iterator[Any]:
         yield _best_columns
 
 
-def _uncorrelated_columns(matrix: Array, y: Array, kept: Array, options: Preprocessing) -> Array:
+def _uncorrelated_columns(
+    matrix: Array, y: Array, kind: TaskKind, kept: Array, options: Preprocessing
+) -> Array:
     """Of correlated columns, keep those that must be kept, or else the most telling one."""
     spread = matrix.std(0) * np.sqrt(len(matrix))
     unit = (matrix - matrix.mean(0)) / np.where(spread > 0, spread, 1)
     free = np.ones(matrix.shape[1], bool)
     chosen = []
-    for column in np.lexsort((-_f_statistics(matrix, y), ~kept)):
+    for column in np.lexsort((-_f_statistics(matrix, y, kind), ~kept)):
         if free[column] or kept[column]:
             chosen.append(column)
             free &= np.abs(unit[:, column] @ unit) < options.multicollinearity_threshold - 1e-12
     return np.sort(chosen)
 
 
-def _f_statistics(matrix: Array, y: Array) -> Array:
-    from sklearn.feature_selection import f_classif
-
+def _f_statistics(matrix: Array, y: Array, kind: TaskKind) -> Array:
     values = np.zeros(matrix.shape[1])
     varies = np.ptp(matrix, axis=0) > 0
     with np.errstate(divide="ignore", invalid="ignore"):
-        values[varies] = f_classif(matrix[:, varies], y)[0]
+        values[varies] = kind.f_test(matrix[:, varies], y)[0]
     return np.nan_to_num(values)
 
 
-def _best_columns(matrix: Array, y: Array, kept: Array, options: Preprocessing) -> Array:
+def _best_columns(
+    matrix: Array, y: Array, kind: TaskKind, kept: Array, options: Preprocessing
+) -> Array:
     """The columns that must be kept, and the wanted number of the best others."""
     wanted = options.n_features_to_select
     count = max(1, int(wanted * matrix.shape[1])) if wanted < 1 else int(wanted)
     gains = np.zeros(matrix.shape[1])
     if options.feature_selection_method == "classic":
-        gains = split_gains(matrix, y, options.session_id)
+        gains = split_gains(matrix, y, kind.ESTIMATOR, options.session_id)
     # The F test also ranks the columns that the booster never split on.
-    return np.sort(np.lexsort((-_f_statistics(matrix, y), -gains, ~kept))[: kept.sum() + count])
+    return np.sort(
+        np.lexsort((-_f_statistics(matrix, y, kind), -gains, ~kept))[: kept.sum() + count]
+    )

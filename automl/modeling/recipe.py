@@ -33,6 +33,7 @@ class Single:
     family: str | None = None
     least_class_rows: int = 1
     stops_early: bool = False
+    predicts_numbers: bool = False
 
     @cached_property
     def identity(self) -> Identity:
@@ -41,7 +42,7 @@ class Single:
 
     @property
     def kind(self) -> ScoreKind:
-        return score_kind(self.estimator)
+        return "value" if self.predicts_numbers else score_kind(self.estimator)
 
     def with_params(self, params: Mapping[str, Any]) -> "Single":
         return replace(self, estimator=with_params(self.estimator, params))
@@ -67,6 +68,8 @@ class Combined:
 
     @property
     def kind(self) -> ScoreKind:
+        if self.members[0].kind == "value":
+            return "value"
         return "probability" if self.combiner.meta is None else score_kind(self.combiner.meta)
 
     @property
@@ -88,6 +91,7 @@ def recipe_to_json(recipe: Recipe, own: list[Any] | None = None) -> dict[str, An
             "family": recipe.family,
             "least_class_rows": recipe.least_class_rows,
             "stops_early": recipe.stops_early,
+            "predicts_numbers": recipe.predicts_numbers,
         }
     return names | {
         "members": [recipe_to_json(member, own) for member in recipe.members],

@@ -4,24 +4,23 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, get_args
 
-from sklearn.base import BaseEstimator, is_regressor
+from sklearn.utils import get_tags
 
-from automl.errors import InputError, require, unknown
-from automl.modeling.catalog import BUILT_IN
+from automl.errors import InputError, attempt, require, unknown
 from automl.modeling.parameters import reproducible, with_params
 from automl.modeling.recipe import Inputs, Single
 from automl.modeling.spec import ModelSpec, Size, Space
 from automl.settings.options import FLAG, TEXT, one_of
+from automl.task_kind import TaskKind, kind_named
 
-# Past either, exact gradient boosting is the slowest default model, and soon outlasts all the rest.
-EXACT_GBC_ROWS = 1_000
-EXACT_GBC_CELLS = 10_000
-_SHARED_GBC_PARAMS = {"n_estimators", "learning_rate", "max_depth"}
+# Past either, an exact model that has a stand-in soon outlasts all the other models together.
+_MOST_EXACT_ROWS, _MOST_EXACT_CELLS = 1_000, 10_000
 _LAST = 100
 
 _WANT_SCALE = (
     "sklearn.discriminant_analysis",
     "sklearn.gaussian_process",
+    "sklearn.kernel_ridge",
     "sklearn.linear_model",
     "sklearn.neighbors",
     "sklearn.neural_network",
@@ -30,8 +29,24 @@ _WANT_SCALE = (
 
 
 class Registry:
-    def __init__(self) -> None:
-        self._specs = {spec.id: spec for spec in BUILT_IN}
+    """The built-in models of one kind of task, and those of the user's own that suit it."""
+
+    def __init__(
+        self, kind: TaskKind | None = None, own: dict[str, ModelSpec] | None = None
+    ) -> None:
+        self._kind, self._own = kind or kind_named(), {} if own is None else own
+
+    def for_kind(self, kind: TaskKind) -> "Registry":
+        """A model that is registered in either is known to both."""
+        return Registry(kind, self._own)
+
+    def copy(self) -> "Registry":
+        return Registry(self._kind, dict(self._own))
+
+    @property
+    def _specs(self) -> dict[str, ModelSpec]:
+        own = (spec for spec in self._own.values() if self._suits(spec.factory()))
+        return {spec.id: spec for spec in (*self._kind.MODELS, *own)}
 
     def __iter__(self) -> Iterator[ModelSpec]:
         return iter(self._specs.values())
@@ -39,7 +54,7 @@ class Registry:
     def __getitem__(self, id: str) -> ModelSpec:
         spec = self._specs.get(str(id).strip().lower())
         if spec is None:
-            names = {each.name.removesuffix(" Classifier"): each.id for each in self}
+            names = {each.name.removesuffix(f" {self._kind.ESTIMATOR}"): each.id for each in self}
             raise unknown("model id", id, self._specs, names)
         return spec
 
@@ -55,20 +70,23 @@ class Registry:
         TEXT.check("name", name)
         one_of(*get_args(Inputs)).check("inputs", inputs)
         FLAG.check("turbo", turbo)
-        if not re.fullmatch(r"[a-z][a-z0-9_]*", str(id)) or id in (spec.id for spec in BUILT_IN):
+        taken = id in (spec.id for spec in self._kind.MODELS)
+        if taken or not re.fullmatch(r"[a-z][a-z0-9_]*", str(id)):
             raise InputError(
                 f"id must be a new name of a-z, 0-9 and _, as in 'my_model'; got {id!r}."
             )
         if not callable(factory):
-            raise InputError("factory must be a class, or a function that returns a classifier.")
-        _refuse_non_classifier(factory())
-        self._specs[id] = ModelSpec(
+            raise InputError("factory must be a class, or a function that returns an estimator.")
+        _refuse_non_estimator(factory(), "estimator")
+        self._own[id] = ModelSpec(
             id, name, factory, inputs, _LAST, space, library="own", turbo=turbo
         )
 
     def variant(self, id: str, engine: str) -> ModelSpec:
         spec = self[id]
         variants = {variant.library: variant for variant in (spec, *spec.engines)}
+        if engine == "fastest":
+            return next((each for each in spec.engines if each.installed), spec)
         if engine not in variants:
             raise unknown(f"engine for {spec.id}", engine, variants)
         return variants[engine]
@@ -76,12 +94,13 @@ class Registry:
     def for_parameters(
         self, recipe: Single, names: Collection[str], size: Size, seed: int
     ) -> Single:
-        """The exact `gbc` in place of LightGBM's, if parameters of its own are to be searched."""
-        if recipe.family != "gbc:lightgbm":
+        """The exact model in place of its stand-in, if parameters of its own are to be searched."""
+        spec = self.spec_of(recipe)
+        if not (spec and spec.stands_in):
             return recipe
-        shared = {name: recipe.estimator.get_params()[name] for name in _SHARED_GBC_PARAMS}
-        exact = self.recipe("gbc", size, seed, "sklearn", shared)
-        only_exact = set(exact.estimator.get_params()) - _SHARED_GBC_PARAMS
+        shared = {name: recipe.estimator.get_params()[name] for name in spec.stands_in}
+        exact = self.recipe(spec.id, size, seed, self[spec.id].library, shared)
+        only_exact = set(exact.estimator.get_params()) - set(shared)
         return exact if only_exact & set(names) else recipe
 
     def spec_of(self, recipe: Single) -> ModelSpec | None:
@@ -92,7 +111,7 @@ class Registry:
                 if ":" in recipe.family
                 else self[recipe.family]
             )
-        return self._specs.get(recipe.id) or _spec_of_class(recipe.estimator)
+        return self._specs.get(recipe.id) or self._spec_of_class(recipe.estimator)
 
     def recipe(
         self,
@@ -102,19 +121,23 @@ class Registry:
         engine: str | None = None,
         params: Mapping[str, Any] | None = None,
     ) -> Single:
-        """The recipe of a model id, or of the user's own classifier."""
-        params = params or {}
+        """The recipe of a model id, or of the user's own estimator."""
+        params, numbers = params or {}, self._kind.ESTIMATOR == "Regressor"
         if not isinstance(model, str):
-            _refuse_non_classifier(model)
+            role = self._kind.ESTIMATOR.lower()
+            _refuse_non_estimator(model, role)
+            if not self._suits(model):
+                raise InputError(f"The task is {self._kind.NAME}, and {model!r} is no {role}.")
             if engine is not None:
                 raise InputError("engine applies to model ids, not to your own estimator.")
             name = type(model).__name__
             estimator = reproducible(with_params(model, params), seed)
-            return Single(name, name, estimator, _inputs_for(model))
+            return Single(name, name, estimator, self._inputs_for(model), predicts_numbers=numbers)
         base = self[model]
-        large = size.rows > EXACT_GBC_ROWS or size.rows * size.width > EXACT_GBC_CELLS
-        if engine is None and base.id == "gbc" and large and set(params) <= _SHARED_GBC_PARAMS:
-            engine = "lightgbm"
+        large = size.rows > _MOST_EXACT_ROWS or size.rows * size.width > _MOST_EXACT_CELLS
+        if engine is None and large:
+            able = (e for e in base.engines if e.stands_in and set(params) <= set(e.stands_in))
+            engine = next((each.library for each in able), None)
         spec = base if engine is None else self.variant(model, engine)
         if spec.extra:
             require(spec.library, spec.extra, spec.name)
@@ -126,7 +149,27 @@ class Registry:
             spec.inputs,
             None if spec.library == "own" else family,
             spec.least_class_rows,
+            predicts_numbers=numbers,
         )
+
+    def _suits(self, estimator: Any) -> bool:
+        """An estimator that does not say what it is gets the benefit of the doubt."""
+        said, _ = attempt(lambda: get_tags(estimator).estimator_type)
+        return said not in ("classifier", "regressor") or said == self._kind.ESTIMATOR.lower()
+
+    def _spec_of_class(self, estimator: Any) -> ModelSpec | None:
+        library = type(estimator).__module__.partition(".")[0]
+        peers = (spec for spec in self._kind.MODELS if spec.library == library and not spec.wraps)
+        return next((spec for spec in peers if type(spec.factory()) is type(estimator)), None)
+
+    def _inputs_for(self, estimator: Any) -> Inputs:
+        if spec := self._spec_of_class(estimator):
+            return spec.inputs
+        inner = [estimator, *estimator.get_params().values()]
+        if any(hasattr(each, "steps") for each in inner):
+            return "frame"
+        scaled = any(type(each).__module__.startswith(_WANT_SCALE) for each in inner)
+        return "scaled" if scaled else "plain"
 
 
 def refuse_several(model: Any) -> None:
@@ -136,28 +179,11 @@ def refuse_several(model: Any) -> None:
         )
 
 
-def _refuse_non_classifier(model: Any) -> None:
+def _refuse_non_estimator(model: Any, role: str) -> None:
     refuse_several(model)
     if isinstance(model, type):
         raise InputError(f"Pass an instance, as in {model.__name__}(), not the class.")
-    usable = all(hasattr(type(model), method) for method in ("fit", "predict", "get_params"))
-    if not usable or (isinstance(model, BaseEstimator) and is_regressor(model)):
+    if not all(hasattr(type(model), method) for method in ("fit", "predict", "get_params")):
         raise InputError(
-            f"A model must be an id from models() or a scikit-learn classifier; got {model!r}."
+            f"A model must be an id from models() or a scikit-learn {role}; got {model!r}."
         )
-
-
-def _spec_of_class(estimator: Any) -> ModelSpec | None:
-    library = type(estimator).__module__.partition(".")[0]
-    # rbfsvm's class is a general wrapper, which says nothing about what is inside.
-    peers = (spec for spec in BUILT_IN if spec.library == library and spec.id != "rbfsvm")
-    return next((spec for spec in peers if type(spec.factory()) is type(estimator)), None)
-
-
-def _inputs_for(estimator: Any) -> Inputs:
-    if spec := _spec_of_class(estimator):
-        return spec.inputs
-    inner = [estimator, *estimator.get_params().values()]
-    if any(hasattr(each, "steps") for each in inner):
-        return "frame"
-    return "scaled" if any(type(e).__module__.startswith(_WANT_SCALE) for e in inner) else "plain"

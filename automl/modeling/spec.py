@@ -22,11 +22,11 @@ Space = Mapping[str, Range | Sequence[Any]]
 
 @dataclass(frozen=True)
 class Size:
-    """A table as the models meet it: training rows, encoded columns and classes."""
+    """A table as the models meet it: training rows, encoded columns, and scores per row."""
 
     rows: int
     width: int
-    classes: int
+    outputs: int
 
     @property
     def matrix_bytes(self) -> int:
@@ -39,6 +39,8 @@ class ModelSpec:
 
     `order` says when it runs: cheap and usually strong models first. Past `most_rows` or
     `most_width` it is too slow to run unasked. `memory` estimates a fit's bytes beyond its input.
+    An engine that `stands_in` for its model runs unasked on all but small tables, as long as only
+    those parameters are set. One that `wraps` an estimator says nothing by its class alone.
     """
 
     id: str
@@ -55,6 +57,8 @@ class ModelSpec:
     most_width: int | None = None
     memory: Callable[[Size], float] = lambda size: 2 * size.matrix_bytes
     engines: "tuple[ModelSpec, ...]" = ()
+    stands_in: tuple[str, ...] = ()
+    wraps: bool = False
 
     @property
     def installed(self) -> bool:

@@ -9,7 +9,6 @@ from automl.metrics.threshold import Goal
 from automl.results.evaluation import Entry, Evaluation, folds_key
 from automl.results.scoring import Scorer
 from automl.results.uncertainty import clearly_beat, margins_ahead
-from automl.task_kind import kind_of
 
 
 @dataclass(frozen=True)
@@ -35,17 +34,17 @@ class Aim:
         entry = self.entry(row.entry)
         if entry is row.entry or len(row.predictions) < 2:
             return row
-        return kind_of(task).with_threshold(task, replace(row, entry=entry))
+        return task.kind.with_threshold(task, replace(row, entry=entry))
 
 
 def usual_aim(task: Task, metrics: Metrics) -> Aim:
-    name = kind_of(task).DEFAULT_METRIC
+    name = task.kind.DEFAULT_METRIC
     return Aim(metrics[name] if name in metrics else next(iter(metrics)))
 
 
 def open_to_second_aim(scorer: Scorer, metrics: Metrics, rows: Sequence[Evaluation]) -> Aim | None:
     """The task's second aim, if it has one and none of these rows beats the dummy on the first."""
-    second = kind_of(scorer.task).second_aim(scorer.task)
+    second = scorer.task.kind.second_aim(scorer.task)
     if second is None or second.metric not in list(metrics):
         return None
     return None if _any_beats(scorer, rows, usual_aim(scorer.task, metrics).metric) else second
@@ -69,7 +68,7 @@ def default_aim(
     scored = _comparable(scorer, again, second.metric)
     if not scored or not _any_beats(scorer, [*again, *rows], second.evidence or second.metric):
         return usual
-    dummy = kind_of(task).baseline(task, scored[0], second.metric)
+    dummy = task.kind.baseline(task, scored[0], second.metric)
     return second if margins_ahead(scorer, scored, dummy, second.metric).max() > 1 else usual
 
 
@@ -83,5 +82,5 @@ def _comparable(scorer: Scorer, rows: Sequence[Evaluation], metric: Metric) -> l
 def _any_beats(scorer: Scorer, rows: Sequence[Evaluation], metric: Metric) -> bool:
     if not (scored := _comparable(scorer, rows, metric)):
         return False
-    dummy = kind_of(scorer.task).baseline(scorer.task, scored[0], metric)
+    dummy = scorer.task.kind.baseline(scorer.task, scored[0], metric)
     return bool(clearly_beat(scorer, scored, dummy, metric).any())

@@ -14,7 +14,6 @@ from automl.modeling.combiners import FittedCombiner
 from automl.modeling.recipe import Combined
 from automl.reading.table import Rows
 from automl.results.evaluation import scored_rows
-from automl.task_kind import kind_of
 
 
 def teaching_rows(task: Task, folds: Sequence[Fold]) -> list[Rows | None]:
@@ -51,7 +50,9 @@ def fit_combiner(
         rows, numbers, members = rows[among], numbers[among], [m.take(among) for m in members]
     # As in the workers: the result is then the same on any machine, and small fits are quicker.
     with _thread_pools().limit(limits=1):
-        return recipe.combiner.fit(members, task.y[rows], task.weights_of(rows), numbers)
+        return task.kind.fit_combiner(
+            recipe.combiner, members, task.y[rows], task.weights_of(rows), numbers
+        )
 
 
 def combined_predictions(
@@ -62,7 +63,7 @@ def combined_predictions(
 
     def combined(among: Rows | None, own: Sequence[Prediction]) -> Prediction:
         if among is None and recipe.combiner.weights is None:
-            return kind_of(task).plain_average(own, recipe.kind)
+            return task.kind.plain_average(own, recipe.kind)
         return fit_combiner(task, recipe, folds, joined, among).combine(own)
 
     return tuple(map(combined, teaching_rows(task, folds), zip(*members, strict=True)))

@@ -43,7 +43,8 @@ def origin_of(study: Study, evaluation: Evaluation) -> Origin:
     shown = study.shown_metrics()
     means = zip(shown, study.scorer.means(evaluation, *shown), strict=True)
     scores = {metric.name: float(mean) for metric, mean in means if not np.isnan(mean)}
-    return Origin(study.task.split_key, evaluation.key, scores)
+    intervals = study.task.kind.intervals(study.task, evaluation)
+    return Origin(study.task.split_key, evaluation.key, scores, intervals)
 
 
 def _run(study: Study, recipes: Sequence[Recipe], rows: Rows, session: Session) -> None:

@@ -27,15 +27,14 @@ def unchecked_note(model: Model) -> str:
     return f"{note} On rows that it had not seen, it had {name} {score:.4f}." if name else note
 
 
-def scoring_notes(study: Study | None, model: Model, rows: pd.DataFrame) -> list[str]:
+def scoring_notes(study: Study | None, model: Model, features: pd.DataFrame) -> list[str]:
     """How scores on rows that the user passed differ in kind from those on the holdout."""
     if study is None or model.design.schema != study.task.schema:
         return [unchecked_note(model)]
     task = study.task
-    unweighted = [] if task.weights is None else ["These scores are not weighted by sample_weight."]
     final = model.origin_.split is None
-    tables = model.features(rows), task.features if final else task.features.take(task.split.train)
+    tables = features, task.features if final else task.features.take(task.split.train)
     given, fitted_on = (pd.util.hash_pandas_object(table, index=False) for table in tables)
     seen = int(given.isin(fitted_on).sum())
     note = f"{seen:,} of these rows were in the model's training, which flatters its scores."
-    return [*unweighted, note] if seen else unweighted
+    return [note] if seen else []

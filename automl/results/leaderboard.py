@@ -106,7 +106,8 @@ def _remark(
     tested: list[Evaluation],
     on_holdout: Evaluation | None,
 ) -> str:
-    remarks = [scorer.reason(row, metric) for metric in metrics]
+    remarks = [scorer.task.kind.remark(scorer.task, row)]
+    remarks += [scorer.reason(row, metric) for metric in metrics]
     if on_holdout is not None:
         reasons = [on_holdout.stopped, *(scorer.reason(on_holdout, metric) for metric in metrics)]
         remarks += [f"on the holdout, {why}" for why in reasons if why and why not in remarks]

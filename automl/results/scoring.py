@@ -52,7 +52,7 @@ class Scorer:
     def merit(self, evaluation: Evaluation, metric: Metric) -> float:
         """The mean, signed so that more is better, and rounded so that equal scores tie."""
         mean = self.mean(evaluation, metric)
-        return -math.inf if math.isnan(mean) else round(metric.sign * mean, 12)
+        return -math.inf if math.isnan(mean) else float(f"{metric.sign * mean:.12g}")
 
     def reason(self, evaluation: Evaluation, metric: Metric) -> str | None:
         """Why the metric has no mean, if it has none."""

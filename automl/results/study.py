@@ -28,7 +28,6 @@ from automl.results.evaluation import Entry, Evaluation
 from automl.results.history import History
 from automl.results.scoring import Scorer
 from automl.settings.options import SPLITTER, whole
-from automl.task_kind import kind_of
 from automl.wording import spelled
 
 _MOST_ENCODED_CELLS = 5 * MAX_CELLS
@@ -36,7 +35,7 @@ _MOST_ENCODED_CELLS = 5 * MAX_CELLS
 
 class Study:
     def __init__(self, task: Task, registry: Registry) -> None:
-        self.task, self.registry = task, registry
+        self.task, self.registry = task, registry.for_kind(task.kind)
         self.options = task.settings.preprocessing()
         check_options(self.options)
         if task.weights is not None and resamples(self.options):
@@ -45,7 +44,7 @@ class Study:
                 f"Use {spelled('fix_imbalance_method', 'weights')}."
             )
         self.size = _size(task)
-        self.metrics = Metrics()
+        self.metrics = Metrics(task.kind)
         self.scorer = Scorer(task)
         self.runner = Runner(task, self.size, self.fit_bytes)
         self.history = History()
@@ -140,7 +139,15 @@ class Study:
         if reason := metric.lacks(entry.recipe.kind):
             raise InputError(f"{entry.recipe.name} cannot be scored: {reason}.")
 
+    def require_classes(self, what: str) -> None:
+        if not self.task.target.classes:
+            raise InputError(
+                f"{what} is about classes, and this is a regression: {self.task.target.name!r} is "
+                "a number."
+            )
+
     def require_two_classes(self, what: str) -> None:
+        self.require_classes(what)
         target = self.task.target
         if target.positive is None:
             raise InputError(
@@ -178,7 +185,7 @@ class Study:
                     dict.fromkeys(w for fold in records for r in fold if r for w in r.warnings)
                 ),
             )
-            return kind_of(self.task).with_threshold(self.task, found)
+            return self.task.kind.with_threshold(self.task, found)
 
         derived, _ = attempt(derive)
         return blank.failed(derived) if isinstance(derived, Failure) else derived
@@ -235,8 +242,8 @@ def fitted_elsewhere(model: Model) -> InputError:
 
 
 def _size(task: Task) -> Size:
-    classes = len(task.target.classes)
-    width = encoded_width(task.features, task.schema, task.settings, classes)
+    outputs = task.target.width
+    width = encoded_width(task.features, task.schema, task.settings, outputs)
     if width > MAX_ENCODED_WIDTH or width * len(task.y) > _MOST_ENCODED_CELLS:
         raise InputError(
             f"Encoding would give {width:,} columns for {len(task.y):,} rows; the limits are "
@@ -244,4 +251,4 @@ def _size(task: Task) -> Size:
             f"{spelled('max_encoding_ohe')}, or leave text and many-valued columns out with "
             f"{spelled('ignore_features')}."
         )
-    return Size(len(task.split.train), width, classes)
+    return Size(len(task.split.train), width, outputs)

@@ -13,6 +13,8 @@ from automl.results.evaluation import Evaluation
 from automl.results.scoring import Scorer
 
 ALPHA = 0.05
+# A tie leaves a model in the running, and many ties decide nothing, so this risk is higher.
+TIE_RISK = 0.1
 _PLAUSIBLE = -2.0
 
 
@@ -29,6 +31,11 @@ class Lead:
         if not math.isfinite(self.variance):
             return math.inf
         return float(special.stdtrit(self.freedom, 1 - risk)) * math.sqrt(self.variance * share)
+
+
+def unit_of(scorer: Scorer, row: Evaluation, metric: Metric) -> float:
+    """What a margin such as 0.01 is a share of: 1, or for a metric with units the row's score."""
+    return (metric.has_units and abs(scorer.mean(row, metric))) or 1
 
 
 def lead(scorer: Scorer, ahead: Evaluation, behind: Evaluation, metric: Metric) -> Lead:
@@ -56,7 +63,11 @@ def lead(scorer: Scorer, ahead: Evaluation, behind: Evaluation, metric: Metric) 
 
 
 def margins_ahead(
-    scorer: Scorer, rivals: Sequence[Evaluation], row: Evaluation, metric: Metric
+    scorer: Scorer,
+    rivals: Sequence[Evaluation],
+    row: Evaluation,
+    metric: Metric,
+    risk: float = ALPHA,
 ) -> Array:
     """Each rival's lead over the row, in margins of error. Above 1, the lead is beyond chance.
 
@@ -64,17 +75,23 @@ def margins_ahead(
     of rivals and for how alike they are (Lei, 2020).
     """
     leads = np.array([scorer.merit(rival, metric) - scorer.merit(row, metric) for rival in rivals])
-    drawn = np.array([scorer.draws(rival, metric) for rival in rivals]) - scorer.draws(row, metric)
+    own = np.array([scorer.draws(rival, metric) for rival in rivals])
+    drawn = own - scorer.draws(row, metric)
     drawn = metric.sign * drawn[:, ~np.isnan(drawn).any(0)]
     units = len(row.folds) if metric.custom else scorer.units(row.folds)
     if units < 2 or drawn.shape[1] < 2:
         return np.zeros(len(rivals))
-    spread = np.maximum(drawn.std(1), 1e-12)
+    least = 1e-12 * unit_of(scorer, row, metric)
+    spread = np.maximum(drawn.std(1), least)
     noise = (drawn - drawn.mean(1, keepdims=True)) / spread[:, None]
+    if metric.reads == "value":
+        # One huge error widens the spread as fast as it widens the lead, and would tie any model.
+        # A model that was as good as its rival would be about as steady.
+        spread = np.clip(math.sqrt(2) * np.nanstd(own, axis=1), least, spread)
     # A rival that is far behind could not have got ahead by luck, so it costs no margin.
     plausible = leads / spread > _PLAUSIBLE
     largest = noise[plausible].max(0, initial=0)
-    margin = max(np.quantile(largest, 1 - ALPHA), special.ndtri(1 - ALPHA))
+    margin = max(np.quantile(largest, 1 - risk), special.ndtri(1 - risk))
     # From few folds or groups, the spread is itself rough.
     margin = special.stdtrit(units - 1, special.ndtr(margin)) * math.sqrt(units / (units - 1))
     return np.asarray(leads / spread / margin)
@@ -106,15 +123,17 @@ def expected_score(
         known = draws[~np.isnan(draws)]
         return draws + (scorer.mean(candidate, metric) - float(known.mean() if len(known) else 0))
 
+    leader = max(candidates, key=lambda each: scorer.merit(each, metric))
     drawn = np.array([metric.sign * centred(each, left_out=False) for each in candidates])
-    winners = np.nan_to_num(drawn.round(12), nan=-np.inf).argmax(0)
+    winners = np.nan_to_num(
+        (drawn / unit_of(scorer, leader, metric)).round(12), nan=-np.inf
+    ).argmax(0)
     scores = np.concatenate(
         [centred(candidates[i], left_out=True)[winners == i] for i in np.unique(winners)]
     )
     scores = scores[~np.isnan(scores)]
     if metric.custom and len(candidates[0].folds) == 1:
         return math.nan, (math.nan, math.nan)
-    leader = max(candidates, key=lambda each: scorer.merit(each, metric))
     # Picking can only flatter, so a correction upwards would be the draws' own noise.
     mean = metric.sign * min(metric.sign * float(scores.mean()), scorer.merit(leader, metric))
     low, high = np.clip(np.quantile(scores, [ALPHA / 2, 1 - ALPHA / 2]), *metric.bounds)

@@ -7,15 +7,25 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from automl.metrics.registry import Metric
+from automl.modeling.recipe import BASELINE
 from automl.results.aim import Aim
 from automl.results.evaluation import Evaluation
 from automl.results.scoring import Scorer
-from automl.results.uncertainty import ALPHA, clearly_beat, expected_score, lead, margins_ahead
-from automl.task_kind import kind_of
+from automl.results.uncertainty import (
+    ALPHA,
+    TIE_RISK,
+    clearly_beat,
+    expected_score,
+    lead,
+    margins_ahead,
+    unit_of,
+)
 from automl.wording import spelled
 
 _NEXT_TO_NOTHING, _NOTICEABLE_SECONDS = 0.005, 0.5
 _MOST_NAMED = 5
+# In margins of error. A model so far behind wins a draw only when its worst rows are left out.
+_OUT_OF_REACH = 1.5
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,23 +85,20 @@ def judge(
     task, metric, first = scorer.task, aim.metric, finished[0]
     leader = kept if kept and scorer.merit(kept, metric) < scorer.merit(first, metric) else first
     candidates = finished if leader is first else [leader]
-    dummy = kind_of(task).baseline(task, leader, metric)
+    dummy = task.kind.baseline(task, leader, metric)
     score, dummy_score = scorer.mean(leader, metric), scorer.mean(dummy, metric)
     beats_dummy = math.isnan(dummy_score) or bool(
         clearly_beat(scorer, finished, dummy, metric)[finished.index(leader)]
     )
+    behind = {row: margins_ahead(scorer, finished, row, metric, TIE_RISK).max() for row in finished}
     rivals = [
         row
         for row in finished
-        if row is not leader
-        and (
-            not beats_dummy
-            if row.recipe.id == "dummy"
-            else margins_ahead(scorer, finished, row, metric).max() <= 1
-        )
+        if row is not leader and (not beats_dummy if row.recipe.id == BASELINE else behind[row] <= 1)
     ]
     quickest = _quickest(scorer, leader, rivals, metric) if beats_dummy else leader
-    expected, (low, high) = expected_score(scorer, candidates, metric)
+    could_win = [row for row in candidates if row is leader or behind[row] <= _OUT_OF_REACH]
+    expected, (low, high) = expected_score(scorer, could_win, metric)
 
     verb = "leads with" if len(candidates) > 1 else "has"
     lines = [f"{_named(leader)} {verb} {metric.name} {shown(score, 4)}."]
@@ -124,7 +131,7 @@ def judge(
         )
     if aim.reason:
         lines.append(f"{aim.reason} Name a metric in {spelled(option)} to use another.")
-    lines += [*task.validation.notes, *kind_of(task).advice(scorer, leader, metric, option)]
+    lines += [*task.validation.notes, *task.kind.advice(scorer, leader, metric, option)]
     return Verdict(
         winner=leader.id,
         metric=metric.name,
@@ -153,7 +160,7 @@ def _quickest(
 ) -> Evaluation:
     """A tie only fails to show a loss. To be named, a model must be shown to lose very little."""
     seconds = fmean(leader.seconds)
-    allowed = _NEXT_TO_NOTHING * (abs(scorer.mean(leader, metric)) if metric.has_units else 1)
+    allowed = _NEXT_TO_NOTHING * unit_of(scorer, leader, metric)
     for row in sorted(tied, key=lambda row: fmean(row.seconds)):
         if fmean(row.seconds) < min(seconds / 2, seconds - _NOTICEABLE_SECONDS):
             loss = lead(scorer, leader, row, metric)

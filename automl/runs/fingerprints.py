@@ -26,7 +26,7 @@ def of_data(task: Task) -> dict[str, Any]:
         column.name: {"kind": column.kind, "fingerprint": _of_column(task.features[column.name])}
         for column in task.schema.used
     }
-    labels = digest(repr([str(label) for label in task.target.classes]), task.y.astype("<i8"))
+    labels = digest(repr([str(label) for label in task.target.classes]), task.portable_y)
     return {
         **of_tables(task),
         "classes": list(task.target.classes),

@@ -40,6 +40,7 @@ def plain_setup(task: Task, folder: Path) -> dict[str, Any]:
     known: dict[str, Any] = {
         "data": _source(settings.data, task.table, folder),
         "target": target.name,
+        "task": task.kind.NAME,
         "test_data": _source(settings.test_data, task.test_table, folder),
         "pos_label": None if target.positive is None else target.classes[target.positive],
     }

@@ -1,5 +1,6 @@
 """Refit a recorded run from scratch, and say where the result differs."""
 
+from automl.migrations import corrected_since
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -27,12 +28,8 @@ from automl.versions import library_versions
 
 # Processors round differently, by far less than this.
 TOLERANCE = 1e-6
-_READING = ("encoding", "sep", "sheet")
+_READING = ("encoding", "sep", "sheet", "header")
 _SPLITTING = ("fold_strategy", "fold_groups")
-_FAULTY_CUT = (
-    "it ignores the columns, and 0.1.0 could choose a wrong threshold for such a model. "
-    "Run config.toml again for the right row."
-)
 
 
 @dataclass
@@ -79,24 +76,46 @@ def reproduce(folder: Path, given: Mapping[str, Any], watcher: Watcher) -> Findi
         return found
     numbered = tuple(folds[name] for name in record["folds"] if name.isdigit())
     study = Study(replace(task, split=folds[fingerprints.HOLDOUT], folds=numbered), Registry())
+    same_input = not found.differences
     with study.runner.session(watcher) as session:
         _replay(study, session, record, folds, found)
+    if same_input and found.differences:
+        found.notes.insert(0, _cause(record))
     return found
 
 
 def _task(setup: Setup, record: Record) -> Task:
-    """A column that the run used is used again, even if today's rules would set it aside."""
-    task = build_task(setup)
-    aside = [column.name for column in task.schema.columns if column.kind == "ignored"]
-    if used := [name for name in aside if name in record["data"]["columns"]]:
-        return build_task(replace(setup, keep_features=[*as_list(setup.keep_features), *used]))
-    return task
+    """Each column that the run used is used again, as the same kind, whatever today's rules say."""
+    task, then = build_task(setup), record["data"]["columns"]
+    options = {"category": "categorical_features", "numeric": "numeric_features"}
+    told: dict[str, Any] = {}
+    for column in task.schema.columns:
+        if column.name in then and column.kind != then[column.name]["kind"]:
+            option = (
+                "keep_features"
+                if column.kind == "ignored"
+                else options.get(then[column.name]["kind"])
+            )
+            # Text that today's rules read as a quantity, and numbers that they read as dates.
+            if option and (column.kind in ("ignored", "date") or column.unit or column.capped):
+                told.setdefault(option, [*as_list(getattr(setup, option))]).append(column.name)
+    return build_task(replace(setup, **told)) if told else task
 
 
 def _refuse_incomplete(folder: Path, record: Record) -> None:
     parts = ("libraries", "setup", "data", "folds", "metrics", "rows")
     if absent := [name for name in parts if name not in record]:
         raise InputError(f"{folder / RECORD} lacks {listed(absent)}. Use an untouched copy.")
+
+
+def _cause(record: Record) -> str:
+    here, then = library_versions(), record["libraries"]
+    changed = [n for n in then if n != "automl-harness" and here.get(n) != then[n]]
+    same = "The data and the folds are the same as in the run"
+    if not changed:
+        return f"{same}, and so are the libraries."
+    pins = " ".join(f"{name}=={then[name]}" for name in changed)
+    return f"{same}, but the libraries have changed. To get the run's own: pip install {pins}"
 
 
 def _notes(folder: Path, record: Record) -> list[str]:
@@ -184,17 +203,18 @@ def _replay(
         study.run([entry for _, entry in rows], own_folds, session)
         for row, entry in rows:
             again = study.evaluation(entry, own_folds, session)
-            if _cut_by_0_1_0(study, record, row, again):
-                found.unchecked.append(f"{row['id']}: {_FAULTY_CUT}")
-            elif difference := _difference(study, session, record, row, again):
-                found.differences.append(f"{row['id']}: {difference}")
-            else:
+            if (difference := _difference(study, session, record, row, again)) is None:
                 found.matched.append(row["id"])
+            elif mended := _mended_fault(study.task, record, row, own_folds):
+                found.unchecked.append(f"{row['id']}: {mended}")
+            else:
+                found.differences.append(f"{row['id']}: {difference}")
 
 
-def _cut_by_0_1_0(study: Study, record: Record, row: Record, again: Evaluation) -> bool:
-    affected = record["format"] == 1 and row["threshold_goal"]
-    return bool(affected) and again.ok and ignores_columns(study.task, again)
+def _mended_fault(task: Task, record: Record, row: Record, folds: tuple[Fold, ...]) -> str | None:
+    weights = (task.weights_of(fold.train) for fold in (*folds, task.split))
+    light = any(each is not None and each[each > 0].mean() < 1 for each in weights)
+    return corrected_since(record, row, task.target.positive, light)
 
 
 def _difference(

@@ -17,7 +17,7 @@ from automl.execution.session import Session
 from automl.metrics.outcome import Prediction
 from automl.modeling.file import archive, storing
 from automl.modeling.model import Model
-from automl.modeling.prediction import beside
+from automl.modeling.prediction import with_predictions
 from automl.reading.sources import read_table
 from automl.reading.table import Rows
 from automl.results.evaluation import Evaluation
@@ -139,8 +139,8 @@ def _predictions(study: Study, row: Evaluation) -> pd.DataFrame:
         {"row": _positions(task)[rows], "fold": np.repeat(names, [len(f.valid) for f in row.folds])}
     )
     if not options.given_as_values(task.settings.target):
-        frame["actual"] = task.target.labels[task.y[rows]]
-    table = beside(frame, Prediction.join(row.predictions), task.target.labels, False, None)
+        frame["actual"] = task.target.decode(task.y[rows])
+    table = with_predictions(frame, Prediction.join(row.predictions), task.target)
     return table.sort_values("row", kind="stable")
 
 
@@ -155,7 +155,7 @@ def _positions(task: Task) -> Rows:
             labels = (
                 pd.Series(settings.target) if own else read_table(given).frame[task.target.name]
             )
-            found.append(np.flatnonzero(task.target.encode(labels) >= 0))
+            found.append(np.flatnonzero(task.target.is_known(task.target.encode(labels))))
         elif table.path is not None and table.frame.index.dtype.kind == "i":
             found.append(table.frame.index.to_numpy())
         else:

@@ -11,9 +11,10 @@ from automl.execution.pool import RESTART_SECONDS
 from automl.execution.scheduler import Watcher
 from automl.execution.session import Session
 from automl.metrics.threshold import Goal
-from automl.modeling.combiners import greedy_weights
-from automl.modeling.recipe import Single
+from automl.modeling.combiners import Blend, Combiner
+from automl.modeling.recipe import BASELINE, Combined, Single
 from automl.results.aim import Aim
+from automl.results.cross_fitting import fit_combiner
 from automl.results.evaluation import Entry, Evaluation, unique_id
 from automl.results.final import fit_model
 from automl.results.history import SearchResult, Step
@@ -21,6 +22,7 @@ from automl.results.leaderboard import leaderboard, ranked
 from automl.results.study import Study
 from automl.search import ensembles
 from automl.search.candidates import too_large
+from automl.search.ensembles import AVERAGED
 from automl.search.presets import presets
 from automl.search.probing import probed_aim
 from automl.search.racing import Race, race_within_budget
@@ -74,7 +76,7 @@ def search(study: Study, request: Auto, watcher: Watcher) -> SearchResult:
 
 def _affordable_folds(study: Study, request: Auto) -> tuple[Fold, ...]:
     task, size = study.task, study.size
-    cells = size.rows * len(task.schema.used) * (1 if size.classes == 2 else size.classes)
+    cells = size.rows * len(task.schema.used) * (1 if size.outputs == 2 else size.outputs)
     tight = cells > _CELLS_PER_SECOND * 60 * request.budget_time * study.runner.workers
     fewer = (
         tight and len(task.folds) > _FEWER_FOLDS and isinstance(task.settings.fold_strategy, str)
@@ -197,16 +199,15 @@ class _Search:
         study, first = self.study, self.folds[:1]
         rows = [study.evaluation(Entry(entry.recipe), first, self.session) for entry in entries]
         tried = {
-            e: r
-            for e, r in zip(entries, rows, strict=True)
-            if r.ok and r.recipe.kind == "probability"
+            e: r for e, r in zip(entries, rows, strict=True) if r.ok and r.recipe.kind in AVERAGED
         }
         if not tried:
             return []
         members = [row.predictions[0] for row in tried.values()]
-        weights = greedy_weights(
-            members, study.task.y[first[0].valid], study.task.weights_of(first[0].valid)
-        )
+        rule = Combined("", "", (), Combiner("blend"))
+        blend = fit_combiner(study.task, rule, first, members)
+        assert isinstance(blend, Blend)
+        weights = blend.weights
         worth = {
             e: w / row.seconds[0] for (e, row), w in zip(tried.items(), weights, strict=True) if w
         }
@@ -236,7 +237,7 @@ class _Search:
                 self._challenge(found.best)
 
     def _blend(self) -> None:
-        members = [row.entry for row in self.finished if row.recipe.id != "dummy"]
+        members = [row.entry for row in self.finished if row.recipe.id != BASELINE]
         if len(members) < 2:
             return
         entry = ensembles.blend(self.study, members, method="hedged blend")
@@ -245,7 +246,7 @@ class _Search:
         # The best single model's score is the luckiest of hundreds, and the blend's is
         # cross-fitted. On few rows, probabilities that trust such luck are far too sure.
         few_rows = len(blend.rows) < _FEW_ROWS
-        if few_rows and self.metric.reads == "probability" and blend in self.finished:
+        if few_rows and self.metric.reads in AVERAGED and blend in self.finished:
             self.best = blend
 
     def _calibrate(self) -> None:

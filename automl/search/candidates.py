@@ -45,7 +45,9 @@ def requested(study: Study, request: Compare) -> list[Entry]:
     """In registry order, then the user's own models in the order given."""
     registry = study.registry
     excluded = {registry[id].id for id in as_list(request.exclude)}
-    engines = {registry[id].id: engine for id, engine in (request.engine or {}).items()}
+    one_for_all = request.engine if isinstance(request.engine, str) else None
+    each = {} if one_for_all else dict(request.engine or {})
+    engines = {registry[id].id: engine for id, engine in each.items()}
     if request.include is None:
         ids, own = {spec.id for spec in registry if spec.turbo or not request.turbo}, []
     else:
@@ -56,7 +58,7 @@ def requested(study: Study, request: Compare) -> list[Entry]:
     wanted = [spec for spec in registry if spec.id in ids - excluded]
     # Without its extra, catboost is an error if it was named, and otherwise left out.
     entries = [
-        study.entry_to_refit(spec.id, engines.get(spec.id))
+        study.entry_to_refit(spec.id, engines.get(spec.id, one_for_all))
         for spec in wanted
         if request.include is not None or spec.installed
     ]

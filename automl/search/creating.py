@@ -74,6 +74,7 @@ def improve(
 def calibrate(
     study: Study, session: Session, given: Entry, method: str, folds: tuple[Fold, ...]
 ) -> SearchResult:
+    study.require_classes("calibrate_model")
     entry, notes = ensembles.calibrate(given, method), []
     if entry.threshold is None and isinstance(given.threshold, int | float):
         study.evaluate(entry, folds, session)

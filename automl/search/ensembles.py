@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -18,6 +17,9 @@ from automl.modeling.recipe import Combined, Recipe, Single
 from automl.results.evaluation import Entry
 from automl.results.study import Study
 from automl.settings.options import as_list, is_number, one_of, whole
+
+# The kinds of score that mean the same in every model, so that a blend can average them.
+AVERAGED = ("probability", "value")
 
 
 def _members(entries: Sequence[Entry], what: str) -> list[Recipe]:
@@ -64,7 +66,7 @@ def blend(
     # Learning from the rows as they are would undo what fix_imbalance did for the members.
     balanced = study.options.fix_imbalance
     sigmoid = Combiner("sigmoid", balanced=balanced)
-    blended = tuple(m if m.kind == "probability" else _calibrated(m, sigmoid) for m in members)
+    blended = tuple(m if m.kind in AVERAGED else _calibrated(m, sigmoid) for m in members)
     combiner = Combiner(method, given, balanced=balanced)
     recipe = Combined("blend", _named("Blend", members), blended, combiner)
     return Entry(recipe, _shared_threshold(entries, same_scale=True))
@@ -72,12 +74,12 @@ def blend(
 
 def stack(study: Study, entries: Sequence[Entry], meta_model: Any) -> Entry:
     members = _members(entries, "stack")
-    meta = LogisticRegression(max_iter=1000)
+    meta = study.task.kind.default_meta_model()
     scaled = True
     if meta_model is not None:
         recipe = study.entry(meta_model).recipe
         if not isinstance(recipe, Single) or recipe.stops_early:
-            raise InputError("meta_model must be a model id or one plain classifier.")
+            raise InputError("meta_model must be a model id or one plain estimator.")
         if obstacle := study.obstacle(Entry(recipe)):
             raise InputError(f"{recipe.name} cannot be the meta_model: {obstacle.reason}.")
         meta, scaled = recipe.estimator, recipe.inputs == "scaled"
@@ -100,7 +102,7 @@ def calibrate(entry: Entry, method: str) -> Entry:
 
 
 def bag_or_boost(entry: Entry, method: str, n_estimators: int, seed: int) -> Entry:
-    from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
+    from sklearn import ensemble
 
     method = str(method).lower()
     one_of("bagging", "boosting").check("method", method)
@@ -108,18 +110,19 @@ def bag_or_boost(entry: Entry, method: str, n_estimators: int, seed: int) -> Ent
     recipe = entry.recipe
     if not isinstance(recipe, Single) or recipe.stops_early:
         raise InputError(f"{recipe.name} is an ensemble already. Pass a plain model, such as 'dt'.")
-    if method == "boosting" and weight_argument(recipe.estimator) != "sample_weight":
+    # A boosted regressor draws rows, where a boosted classifier weights them.
+    reweights = method == "boosting" and not recipe.predicts_numbers
+    if reweights and weight_argument(recipe.estimator) != "sample_weight":
         raise InputError(
             f"Boosting reweights rows, and {recipe.name} takes no weights. Use Bagging."
         )
-    if method == "boosting" and type(recipe.estimator).__module__.startswith("xgboost"):
+    if reweights and type(recipe.estimator).__module__.startswith("xgboost"):
         raise InputError(
             f"{recipe.name} boosts already, and learns nothing from Boosting's small weights. "
             "Use Bagging, or tune_model."
         )
-    kind, done = (
-        (BaggingClassifier, "bagged") if method == "bagging" else (AdaBoostClassifier, "boosted")
-    )
+    prefix, done = ("Bagging", "bagged") if method == "bagging" else ("AdaBoost", "boosted")
+    kind = getattr(ensemble, prefix + ("Regressor" if recipe.predicts_numbers else "Classifier"))
     wrapped = replace(
         recipe,
         id=f"{recipe.id}_{done}",

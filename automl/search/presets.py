@@ -46,7 +46,7 @@ def presets(study: Study) -> list[Entry]:
         ),
         preset("et", "smooth", min_samples_leaf=3 if small else 5, max_features=0.5),
     ]
-    if rows < _KERNEL_ROWS:
+    if rows < _KERNEL_ROWS and study.task.target.classes:
         strong.insert(1, preset("rbfsvm", "tight", C=5.0))
         strong.append(
             preset(

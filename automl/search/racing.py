@@ -17,7 +17,7 @@ from automl.metrics.threshold import Goal
 from automl.modeling.recipe import Combined
 from automl.results.evaluation import Entry, Evaluation
 from automl.results.study import Study
-from automl.results.uncertainty import lead
+from automl.results.uncertainty import lead, unit_of
 
 MARGIN = 0.002
 RISK = 0.01
@@ -114,7 +114,7 @@ class Race:
             return []
         generator = np.random.default_rng(self.study.options.session_id)
         shuffled = [(generator.permutation(f.train), generator.permutation(f.valid)) for f in folds]
-        y = self.study.task.y
+        y = self.study.task.strata
         return [
             tuple(Fold(train[:size], valid[:_MOST_SAMPLE_VALID]) for train, valid in shuffled)
             for size in sizes
@@ -129,7 +129,7 @@ class Race:
         """Bound what the row's mean over all folds could be, given those it has run."""
         done, scorer = len(row.folds), self.study.scorer
         behind = lead(scorer, rival, row, self.metric)
-        if not self.metric.custom:
+        if not self.metric.has_units:
             # Agreeing on a few rows is no proof of agreeing on all: count two more that differ.
             unseen = 2 * done / self._rows_that_count(row) ** 2
             behind = replace(
@@ -138,13 +138,9 @@ class Race:
         best_case = behind.margin(1 / done - 1 / len(self.folds), self.risk) - behind.mean
         return (
             f"after {done} of {len(self.folds)} folds"
-            if best_case <= self.margin * self._scale(rival)
+            if best_case <= self.margin * unit_of(scorer, rival, self.metric)
             else None
         )
-
-    def _scale(self, rival: Evaluation) -> float:
-        """For a metric with units, margins are shares of the leader's score."""
-        return abs(self.study.scorer.mean(rival, self.metric)) if self.metric.has_units else 1
 
     def _rows_that_count(self, row: Evaluation) -> int:
         """Every metric but accuracy is moved most by a row of the rarer class."""
@@ -167,7 +163,7 @@ class Race:
         steps_left = math.log(len(self.folds[0].train) / rows, SAMPLE_GROWTH)
         gap = behind.mean - max(earlier - behind.mean, 0) * steps_left
         # A close model can still overtake, and a larger sample is a cheap way to see.
-        patience = _CLOSE * self._scale(rival) if steps_left >= 2 else 0
+        patience = _CLOSE * unit_of(scorer, rival, self.metric) if steps_left >= 2 else 0
         beaten = gap > patience + behind.margin(1 / len(row.folds), self.risk)
         return f"on a sample of {rows:,} rows" if beaten else None
 

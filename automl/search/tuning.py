@@ -24,7 +24,6 @@ from automl.search.probing import probed_aim
 from automl.search.racing import Race
 from automl.settings.options import MAPPING, as_list
 from automl.settings.search import Tune
-from automl.task_kind import kind_of
 
 # In a notebook without widgets, Optuna's import warns about a progress bar that we never show.
 with warnings.catch_warnings(action="ignore"):
@@ -82,7 +81,7 @@ def tune_one(
     with study.runner.session(watcher, request.budget_time) as session:
         given = study.evaluate(entry, folds, session)
         if named:
-            aim = kind_of(study.task).tuning_aim(study.task, named)
+            aim = study.task.kind.tuning_aim(study.task, named)
         else:
             aim = probed_aim(study, session, folds, [given])
         base, metric = aim.row(study.task, given), aim.metric

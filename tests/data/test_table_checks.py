@@ -1,5 +1,6 @@
 """Planted faults are found, and honest tables raise no alarm."""
 
+from automl import ClassificationExperiment
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,6 @@ import pytest
 
 from automl.data.checks import check_table
 from automl.data.columns import infer_schema
-from automl.data.target import read_target
 from automl.data.validation import Validation
 from automl.reading.datasets import get_data
 from automl.reading.sources import read_table
@@ -20,21 +20,8 @@ NOISE = RANDOM.normal(size=600)
 
 
 def check(data, name="y", seed=0):
-    table = read_table(data)
-    target, y, _ = read_target(table.frame[name], name)
-    train, holdout = np.split(np.random.default_rng(seed).permutation(len(y)), [len(y) * 7 // 10])
-    folds = [(np.setdiff1d(train, part), part) for part in np.array_split(train, 3)]
-    schema = infer_schema(table, [column for column in table.frame if column != name], train)
-    findings = check_table(
-        schema.convert(table.frame),
-        schema,
-        target,
-        y,
-        train,
-        holdout,
-        folds,
-        Validation("new rows", "plain"),
-    )
+    options = {"fold": 3, "fold_groups": False, "session_id": seed, "verbose": False}
+    findings = ClassificationExperiment().setup(data, name, **options).check_data()
     return {(row.code, row.column): row.severity for row in findings.itertuples()}
 
 

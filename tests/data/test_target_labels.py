@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from automl.data.target import Target, read_target
+from automl.data.target import Target
+from automl.tasks.classification.labels import Classes, read_labels
 from automl.errors import InputError
 
 
 def read(labels, **options):
-    return read_target(pd.Series(labels), "y", **options)
+    return read_labels(pd.Series(labels), "y", **options)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +41,7 @@ def test_the_positive_class(common, rare, positive):
 def test_a_tie_and_a_named_positive_class():
     assert read(["b", "a"] * 2)[0].positive == 1
     assert read([0, 1] * 2, pos_label="0")[0].positive == 0
-    assert read([10, 2, 1] * 2)[0] == Target("y", (1, 2, 10), None)
+    assert read([10, 2, 1] * 2)[0] == Classes("y", (1, 2, 10), None)
 
 
 def test_spellings_of_one_label_are_merged():

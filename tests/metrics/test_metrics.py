@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from automl import InputError, best_threshold
-from automl.data.target import Target
+from automl.tasks.classification.labels import Classes
 from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.registry import Metrics
 
@@ -52,7 +52,7 @@ def test_metrics_equal_scikit_learns(seed, classes, average):
     }
     if classes == 2:
         expected["Specificity"] = counted(metrics.recall_score, pos_label=1 - positive)
-    target = Target("y", tuple(range(classes)), positive)
+    target = Classes("y", tuple(range(classes)), positive)
     outcome = partial(Outcome, y, Prediction(labels, scores, "probability"), target, average)
     draws = np.column_stack([weights, np.ones(len(y))])
     for name, value in expected.items():

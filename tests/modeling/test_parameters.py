@@ -10,7 +10,7 @@ from xgboost import XGBClassifier
 from automl import InputError
 from automl.migrations import corrected_since
 from automl.modeling.description import rebuild
-from automl.modeling.estimators import fit_estimator
+from automl.tasks.classification.fitting import fit_classifier
 
 
 def scores(experiment, model, **params):
@@ -108,7 +108,7 @@ def test_what_any_version_recorded_is_rebuilt(make_table, name, recorded):
     table = make_table()
     X, y = (table[["a", "b"]] / [1, 100]).to_numpy(), table["y"]
     estimator = rebuild({"class": f"sklearn.{name}", "params": recorded})
-    fitted = fit_estimator(estimator, X, pd.factorize(y)[0], None, 2)
+    fitted = fit_classifier(estimator, X, pd.factorize(y)[0], None, 2)
     assert (fitted.predict(X).labels == pd.factorize(y)[0]).mean() > 0.6
 
 

@@ -240,7 +240,7 @@ def test_an_early_stopping_fit_that_is_out_of_time_keeps_its_best_round(make_tab
     study = start(make_table()).study
     task, recipe = study.task, next(e.recipe for e in presets(study) if e.recipe.stops_early)
     rows = TrainingRows(
-        task.features, task.y, None, task.target.classes, task.schema, study.options
+        task.features, task.y, None, task.target, task.schema, study.options
     )
     encoded = Encoded.of(rows, Layout.of(recipe.inputs, study.options))
     whole, cut = (fit_single(recipe, encoded, s).estimator.estimator for s in (np.inf, 0))

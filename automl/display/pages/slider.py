@@ -8,10 +8,10 @@ from automl.display.pages.blocks import Matrix, Section, Slider, Stop, Text
 from automl.display.plots.classes import amount, confusion_table
 from automl.inspection.scored_model import Subject
 from automl.metrics.counts import Array, Counts, ratio
-from automl.metrics.registry import BUILT_IN
+from automl.metrics.registry import Metrics
 from automl.metrics.threshold import sweep
 
-METRICS = [m for m in BUILT_IN if m.of_counts and (m.shown or m.id == "macro_f1")]
+METRICS = [m for m in Metrics() if m.of_counts and (m.shown or m.id == "macro_f1")]
 
 
 def matrix(subject: Subject, cells: Array) -> Matrix:

@@ -91,7 +91,7 @@ def boundary(subject: Subject) -> Chart:
         grid[scale.name] = scale.values.take(step)
         table[scale.name] = np.take(scale.ticks or scale.values, step)
     called = subject.model.prediction(grid.reset_index(drop=True)).labels
-    table.insert(len(scales), "Predicted", subject.target.labels[called], allow_duplicates=True)
+    table.insert(len(scales), "Predicted", subject.target.decode(called), allow_duplicates=True)
     colours = chart.colours(len(subject.classes))
     labels = [short(name) for name in subject.classes if len(colours) <= chart.MOST_NAMED]
     dots = np.random.default_rng(0).permutation(len(y))[:_MOST_DOTS]

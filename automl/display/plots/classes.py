@@ -23,7 +23,7 @@ def amount(value: float) -> str:
 
 
 def confusion_table(subject: Subject) -> pd.DataFrame:
-    outcome, labels = subject.outcome, subject.target.labels
+    outcome, labels = subject.outcome, list(subject.target.classes)
     size = len(labels)
     cells = tally(outcome.y * size + outcome.prediction.labels, outcome.mass, size * size)
     return pd.DataFrame(
@@ -39,7 +39,7 @@ def class_table(subject: Subject) -> pd.DataFrame:
     each = [replace(matrix, positive=index) for index in range(size)]
     table = pd.DataFrame(
         {name: [float(rate(one)) for one in each] for name, rate in _RATES.items()},
-        pd.Index(subject.target.labels, name="Class"),
+        pd.Index(subject.target.classes, name="Class"),
     )
     table.loc[matrix.actual == 0, ["Recall", "F1"]] = np.nan
     return table.assign(Rows=np.bincount(subject.outcome.y, minlength=size))

@@ -20,10 +20,10 @@ from automl.inspection.scored_model import (
     model_names,
     require_one_scale,
 )
-from automl.metrics import scores
 from automl.metrics.counts import class_mean, ratio, tally
 from automl.metrics.outcome import Outcome
 from automl.metrics.threshold import sweep
+from automl.tasks.classification import score_metrics as scores
 
 FPR, TPR, CALLED = "False positive rate", "True positive rate", "Share of rows, best scores first"
 _MOST_POINTS, _BINS = 5000, 10

@@ -31,7 +31,7 @@ _TRAINING_FOLDS = 3
 def _fewer(task: Task, rows: Rows, share: float) -> Rows:
     """A share of each class, and at least two of it. Smaller shares lie within larger ones."""
     draw = pd.Series(np.random.default_rng(task.settings.session_id).random(len(rows)))
-    by_class = draw.groupby(task.y[rows])
+    by_class = draw.groupby(task.strata[rows])
     most = np.maximum(2, np.ceil(share * by_class.transform("size")))
     return rows.compress(by_class.rank() <= most)
 

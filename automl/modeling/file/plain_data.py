@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 
 from automl.data.schema import Schema
-from automl.modeling import combiners, encoding, estimators, fitting, preprocessing, recipe
+from automl.modeling import (
+    combiners,
+    encoding,
+    estimators,
+    fitting,
+    intervals,
+    preprocessing,
+    recipe,
+)
 
 
 def _layout(kind: type, same: str, **renamed: str) -> tuple[type, dict[str, str]]:
@@ -20,7 +28,8 @@ def _layout(kind: type, same: str, **renamed: str) -> tuple[type, dict[str, str]
 # its key to the new name here. A new attribute needs a default that suits older files.
 _PARTS = {
     "recipe": _layout(
-        recipe.Single, "id name estimator inputs family least_class_rows stops_early"
+        recipe.Single,
+        "id name estimator inputs family least_class_rows stops_early predicts_numbers",
     ),
     "combined recipe": _layout(recipe.Combined, "id name members combiner"),
     "combining rule": _layout(combiners.Combiner, "method weights meta balanced evens_folds"),
@@ -36,6 +45,8 @@ _PARTS = {
     "learner": _layout(
         estimators.FittedEstimator, "estimator n_classes own_labels", classes_seen="present"
     ),
+    "regressor": _layout(estimators.FittedRegressor, "estimator transformer bounds"),
+    "intervals": _layout(intervals.Intervals, "trend edges errors lowest"),
     "numbers": _layout(encoding.Numbers, "names fill"),
     "dates": _layout(encoding.Dates, "column names parts fill"),
     "categories": _layout(encoding.Categories, "column names levels fill table"),

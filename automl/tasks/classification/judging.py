@@ -1,15 +1,13 @@
 """What a classifier is measured against, and when Accuracy says too little."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from scipy import special
 
 from automl.data.task import Task
-from automl.metrics.outcome import Prediction, ScoreKind
+from automl.errors import listed
+from automl.metrics.outcome import Prediction
 from automl.metrics.registry import Metric, Metrics
 from automl.metrics.threshold import Goal
-from automl.modeling.recipe import Single
+from automl.modeling.recipe import BASELINE, Single
 from automl.results.aim import Aim
 from automl.results.evaluation import Entry, Evaluation
 from automl.results.scoring import Scorer
@@ -20,14 +18,6 @@ from automl.wording import spelled
 _UNEVEN_RATIO, _DOMINANT_SHARE = 2, 0.75
 # The dummy never guesses the rarer class, so a coin beats it on these.
 _REWARD_GUESSING = ("recall", "precision", "f1", "macro_f1")
-
-
-def plain_average(members: Sequence[Prediction], kind: ScoreKind) -> Prediction:
-    each = [m.scores if m.kind != "decision" else special.softmax(m.scores, 1) for m in members]
-    mean = np.mean(each, axis=0)
-    if kind == "decision":
-        mean = special.logit(mean.clip(1e-6, 1 - 1e-6))
-    return Prediction(mean.argmax(1), mean, kind)
 
 
 def baseline(task: Task, like: Evaluation, metric: Metric) -> Evaluation:
@@ -41,8 +31,10 @@ def baseline(task: Task, like: Evaluation, metric: Metric) -> Evaluation:
         rule = Goal(metric) if metric.reads == "label" else None
     elif like.recipe.kind != "probability":
         rule = None
-    entry = Entry(Single("dummy", "Dummy", None, "codes"), rule)
-    return with_threshold(task, Evaluation(entry, "dummy", "Dummy", like.folds, tuple(predictions)))
+    entry = Entry(Single(BASELINE, "Dummy", None, "codes"), rule)
+    return with_threshold(
+        task, Evaluation(entry, BASELINE, "Dummy", like.folds, tuple(predictions))
+    )
 
 
 def _uneven(task: Task) -> bool:
@@ -100,3 +92,20 @@ def advice(scorer: Scorer, leader: Evaluation, metric: Metric, option: str) -> l
         f"One class holds {share:.0%} of the rows, so Accuracy says little about the rest. "
         f"To give the rest equal weight, try {how}."
     ]
+
+
+def remark(task: Task, row: Evaluation) -> None:
+    """A classifier's scores show all that is wrong with it."""
+
+
+def intervals(task: Task, evaluation: Evaluation) -> None:
+    """A class has a probability, not an interval."""
+
+
+def caution(task: Task, row: Evaluation) -> str | None:
+    target, called = task.target, Prediction.join(row.predictions).labels
+    missed = [target.classes[k] for k in np.setdiff1d(task.y[row.rows], called)]
+    if not missed or row.recipe.id == BASELINE:
+        return None
+    way = spelled("fix_imbalance", True) if target.positive is None else "optimize_threshold"
+    return f"it never predicts {listed(missed, 5)}. {way} can change that."

@@ -1,0 +1,64 @@
+"""What a regressor is measured against, and when its predictions have run wild."""
+
+import numpy as np
+
+from automl.data.task import Task
+from automl.metrics.outcome import Prediction
+from automl.metrics.registry import Metric
+from automl.modeling.intervals import Intervals
+from automl.modeling.recipe import BASELINE, Single
+from automl.results.aim import Aim
+from automl.results.evaluation import Entry, Evaluation
+from automl.results.scoring import Scorer
+
+# As a multiple of the error of always guessing the mean.
+_WILD_ERROR = 2
+
+
+def baseline(task: Task, like: Evaluation, metric: Metric) -> Evaluation:
+    means = (np.average(task.y[f.train], weights=task.weights_of(f.train)) for f in like.folds)
+    predictions = tuple(
+        Prediction.of(np.full((len(fold.valid), 1), mean), "value")
+        for fold, mean in zip(like.folds, means, strict=True)
+    )
+    entry = Entry(Single(BASELINE, "Dummy", None, "codes", predicts_numbers=True))
+    return Evaluation(entry, BASELINE, "Dummy", like.folds, predictions)
+
+
+def remark(task: Task, row: Evaluation) -> str | None:
+    if not row.predictions:
+        return None
+    y, predicted = task.y[row.rows], Prediction.join(row.predictions).labels
+    beyond = np.maximum(y.min() - predicted, predicted - y.max()).max()
+    wild = np.abs(predicted - y).mean() > _WILD_ERROR * np.abs(y - y.mean()).mean()
+    if beyond > np.ptp(y) or (wild and beyond > y.std()):
+        return (
+            "unstable: some predictions lie far outside the target's range, as nearly collinear "
+            "columns or extreme rows can cause"
+        )
+    return None
+
+
+caution = remark
+
+
+def intervals(task: Task, evaluation: Evaluation) -> Intervals | None:
+    if evaluation.on_holdout:  # Nothing is learned from the holdout.
+        return None
+    return Intervals.of(Prediction.join(evaluation.predictions).labels, task.y[evaluation.rows])
+
+
+def with_threshold(task: Task, evaluation: Evaluation) -> Evaluation:
+    return evaluation
+
+
+def second_aim(task: Task) -> None:
+    """R2 is already measured against the dummy."""
+
+
+def tuning_aim(task: Task, metric: Metric) -> Aim:
+    return Aim(metric)
+
+
+def advice(scorer: Scorer, leader: Evaluation, metric: Metric, option: str) -> list[str]:
+    return []
