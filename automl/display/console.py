@@ -4,7 +4,7 @@ import contextlib
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TextIO
 
@@ -27,15 +27,11 @@ def in_notebook() -> bool:
 
 @dataclass(frozen=True)
 class Console:
-    """With a `format`, as on the command line, only results go to standard output.
-
-    `wording` respells the advice in notes.
-    """
+    """With a `format`, as on the command line, only results go to standard output."""
 
     verbose: bool = True
     html: bool = True
     format: str | None = None
-    wording: Callable[[str], str] = str
 
     @property
     def width(self) -> int:
@@ -56,7 +52,7 @@ class Console:
         width = _NOTEBOOK_WIDTH if self.rich else self.width
         for line in lines:
             wrapped = wcwidth.wrap(
-                text.plain(self.wording(line)),
+                text.plain(line),
                 width,
                 subsequent_indent="  ",
                 break_on_hyphens=False,

@@ -14,7 +14,6 @@ from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction, ScoreKind
 from automl.modeling.weighting import as_counts
 
-
 _TOO_LARGE_TO_SQUARE = 1e60
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +29,7 @@ class PredictOptions:
     """How to read the rows, and what to add to them. The names are those of `predict_model`."""
 
     probability_threshold: float | None = None
+    encoded_labels: bool = False
     raw_score: bool = False
     coverage: float | None = None
     round: int = 4
@@ -111,6 +112,8 @@ def _predicted(model: Model, table: Table, options: PredictOptions) -> Predicted
         )
     features = new_rows.features_of(schema, table, encoding=options.encoding, **options.spelling)
     prediction = model.prediction(features).at(threshold, target.positive)
+    if options.encoded_labels:
+        target = replace(target, classes=tuple(range(len(target.classes))))
     rows = with_predictions(
         table.frame,
         prediction,

@@ -94,7 +94,8 @@ def judge(
     rivals = [
         row
         for row in finished
-        if row is not leader and (not beats_dummy if row.recipe.id == BASELINE else behind[row] <= 1)
+        if row is not leader
+        and (not beats_dummy if row.recipe.id == BASELINE else behind[row] <= 1)
     ]
     quickest = _quickest(scorer, leader, rivals, metric) if beats_dummy else leader
     could_win = [row for row in candidates if row is leader or behind[row] <= _OUT_OF_REACH]

@@ -1,6 +1,5 @@
 """Refit a recorded run from scratch, and say where the result differs."""
 
-from automl.migrations import corrected_since
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,6 +12,7 @@ from automl.data.task import Task
 from automl.errors import InputError, counted, listed
 from automl.execution.scheduler import Watcher
 from automl.execution.session import Session
+from automl.migrations import corrected_since
 from automl.modeling.registry import Registry
 from automl.results.evaluation import Entry, Evaluation
 from automl.results.study import Study
@@ -23,7 +23,6 @@ from automl.runs.record import entry_of, measured
 from automl.settings import Setup
 from automl.settings.config import RECORD, TABLES, located
 from automl.settings.options import as_list
-from automl.tasks.classification.thresholds import ignores_columns
 from automl.versions import library_versions
 
 # Processors round differently, by far less than this.

@@ -46,7 +46,7 @@ def requested(study: Study, request: Compare) -> list[Entry]:
     registry = study.registry
     excluded = {registry[id].id for id in as_list(request.exclude)}
     one_for_all = request.engine if isinstance(request.engine, str) else None
-    each = {} if one_for_all else dict(request.engine or {})
+    each = {} if isinstance(request.engine, str) else request.engine or {}
     engines = {registry[id].id: engine for id, engine in each.items()}
     if request.include is None:
         ids, own = {spec.id for spec in registry if spec.turbo or not request.turbo}, []

@@ -1,17 +1,13 @@
 """Planted faults are found, and honest tables raise no alarm."""
 
-from automl import ClassificationExperiment
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from automl.data.checks import check_table
-from automl.data.columns import infer_schema
-from automl.data.validation import Validation
+from automl import ClassificationExperiment
 from automl.reading.datasets import get_data
-from automl.reading.sources import read_table
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 RANDOM = np.random.default_rng(0)

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from automl.data.target import Target
-from automl.tasks.classification.labels import Classes, read_labels
 from automl.errors import InputError
+from automl.tasks.classification.labels import Classes, read_labels
 
 
 def read(labels, **options):

@@ -228,7 +228,7 @@ def test_files(two, tmp_path, monkeypatch):
         (lambda e, m: e.plot_model(m, metric="F1"), "no effect"),
         (lambda e, m: e.plot_model(m, scale=0), "scale"),
         (lambda e, m: e.plot_model(m, "threshold"), "two classes"),
-        (lambda e, m: e.interpret_model(m, "reason", 90), "from 0 to 89"),
+        (lambda e, m: e.interpret_model(m, "reason", observation=90), "from 0 to 89"),
         (lambda e, m: e.interpret_model(m, "correlation", feature="color"), "'colour'"),
     ],
 )

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from automl import InputError, best_threshold
-from automl.tasks.classification.labels import Classes
 from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.registry import Metrics
+from automl.tasks.classification.labels import Classes
 
 seeded = settings(derandomize=True, max_examples=25, deadline=None, database=None)
 

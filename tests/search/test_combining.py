@@ -123,7 +123,7 @@ def test_an_ensemble_of_an_id_is_set_beside_that_model(make_table, start, capsys
     [
         (lambda e: e.blend_models(["lr", "knn"]), "knn cannot take sample weights"),
         (lambda e: e.stack_models(["lr", "dt"], "knn"), "cannot be the meta_model"),
-        (lambda e: e.blend_models(["lr", "dt"], [1e308, 1e308]), "weights must be"),
+        (lambda e: e.blend_models(["lr", "dt"], weights=[1e308, 1e308]), "weights must be"),
         (lambda e: e.blend_models(["lr", "dt"], choose_better="no"), "True or False"),
         (lambda e: e.blend_models(["lr", "dt"], probability_threshold=0.3), "create_model takes"),
         (lambda e: e.ensemble_model("xgboost", "Boosting"), "Use Bagging"),

@@ -38,7 +38,7 @@ def test_tuning_improves_repeats_and_shows_the_returned_models_scores(make_table
 def test_a_bad_setting_in_the_grid_is_reported_and_never_scored(make_table, start, capsys):
     experiment = start(make_table())
     base = experiment.create_model("lr", verbose=False)
-    kept = experiment.tune_model(base, "Log Loss", custom_grid={"C": [-1, 1e-6]})
+    kept = experiment.tune_model(base, optimize="Log Loss", custom_grid={"C": [-1, 1e-6]})
     assert "1 setting failed" in capsys.readouterr().out
     assert kept.estimator_.C == 1
     assert experiment.pull().loc["Mean", "Accuracy"] == pytest.approx(plain_score(experiment, kept))
@@ -118,7 +118,7 @@ def test_bagging_boosting_and_stacking_join_the_leaderboard(make_table, start):
     scores = experiment.get_leaderboard("AUC")["AUC"]
     assert set(scores.index) == {"dt", "dt_boosted", "dt_bagged", "stack"}
     assert scores.idxmin() == "dt"
-    kept = experiment.blend_models(["lr", "dt"], [1, 9], choose_better=True, verbose=False)
+    kept = experiment.blend_models(["lr", "dt"], weights=[1, 9], choose_better=True, verbose=False)
     assert kept.name == "Logistic Regression"
 
 
@@ -126,12 +126,12 @@ def test_bagging_boosting_and_stacking_join_the_leaderboard(make_table, start):
     ("call", "message"),
     [
         (lambda e: e.blend_models(["lr"]), "two models or more"),
-        (lambda e: e.blend_models(["lr", "dt"], [1]), "2 numbers"),
+        (lambda e: e.blend_models(["lr", "dt"], weights=[1]), "2 numbers"),
         (lambda e: e.ensemble_model("knn", "Boosting"), "takes no weights"),
         (lambda e: e.calibrate_model("lr", "platt"), "'sigmoid', 'isotonic'"),
         (lambda e: e.tune_model("dummy"), "Pass custom_grid"),
         (lambda e: e.tune_model("dt", custom_grid={"depth": [1]}), "Did you mean 'max_depth'"),
-        (lambda e: e.tune_model("ridge", "Brier"), "needs probabilities"),
+        (lambda e: e.tune_model("ridge", optimize="Brier"), "needs probabilities"),
         (lambda e: e.tune_model("dt", search_library="optuna"), "always uses Optuna"),
     ],
 )
@@ -239,9 +239,7 @@ def test_tuning_keeps_the_users_class_weights_and_copes_with_their_settings(make
 def test_an_early_stopping_fit_that_is_out_of_time_keeps_its_best_round(make_table, start):
     study = start(make_table()).study
     task, recipe = study.task, next(e.recipe for e in presets(study) if e.recipe.stops_early)
-    rows = TrainingRows(
-        task.features, task.y, None, task.target, task.schema, study.options
-    )
+    rows = TrainingRows(task.features, task.y, None, task.target, task.schema, study.options)
     encoded = Encoded.of(rows, Layout.of(recipe.inputs, study.options))
     whole, cut = (fit_single(recipe, encoded, s).estimator.estimator for s in (np.inf, 0))
     assert cut.best_iteration_ == 1 < whole.best_iteration_
