@@ -34,7 +34,11 @@ class Registry:
     def __init__(
         self, kind: TaskKind | None = None, own: dict[str, ModelSpec] | None = None
     ) -> None:
-        self._kind, self._own = kind or kind_named(), {} if own is None else own
+        self._task, self._own = (kind or kind_named()).NAME, {} if own is None else own
+
+    @property
+    def _kind(self) -> TaskKind:
+        return kind_named(self._task)
 
     def for_kind(self, kind: TaskKind) -> "Registry":
         """A model that is registered in either is known to both."""
