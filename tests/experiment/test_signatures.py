@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import typing
+from functools import partial
 from pathlib import Path
 
 import jedi
@@ -92,15 +93,11 @@ def test_hints_are_the_real_classes():
 def test_jedi_shows_signatures_in_a_file_and_in_a_notebook(opening, owner, names):
     namespace, project = {}, jedi.Project(ROOT)
     exec(opening, namespace)
+    in_file = partial(jedi.Script, project=project, environment=jedi.InterpreterEnvironment())
+    in_notebook = partial(jedi.Interpreter, namespaces=[namespace])
     for name in names:
-        line = f"{owner}{name}("
-        for editor in (
-            jedi.Script(
-                f"{opening}\n{line}", project=project, environment=jedi.InterpreterEnvironment()
-            ),
-            jedi.Interpreter(line, [namespace]),
-        ):
-            signature = editor.get_signatures()[0]
+        for editor, before in ((in_file, opening), (in_notebook, "")):
+            signature = editor(f"{before}\n{owner}{name}(").get_signatures()[0]
             assert [each.name for each in signature.params] == list(defaults(getattr(automl, name)))
             assert "Examples" in signature.docstring(raw=True), name
 
