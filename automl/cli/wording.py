@@ -1,7 +1,6 @@
 """How the command line spells an option."""
 
 import shlex
-from collections.abc import Callable
 from dataclasses import fields
 
 from automl.settings.config import SECTIONS, SHORT_NAMES
@@ -27,7 +26,3 @@ def as_flag(name: str, value: object) -> str:
         return flag(f"no_{name}")
     words = ",".join(map(str, value)) if isinstance(value, list) else str(value)
     return f"{flag(name)} {'...' if value is ... else shlex.quote(words)}"
-
-
-def wording_for(command: str) -> Callable[[str], str]:
-    return str

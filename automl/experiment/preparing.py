@@ -111,7 +111,7 @@ class Preparing(Base):
         session_id : int
             The random seed of the split and of every model.
         train_size : float
-            The share of the rows to train on. The rest are the holdout.
+            The share of the rows to train on. The rest are the holdout; with 1.0 there is none.
         test_data : table or path, optional
             Labelled rows to use as the holdout. All the other rows are then for training.
         fold : int

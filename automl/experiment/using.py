@@ -58,7 +58,7 @@ class Using(Searching):
             Multiplies the resolution.
         rows : {"holdout", "out-of-fold"}, optional
             Which rows to plot. Unset, threshold, learning and leaderboard use the folds, and
-            the others the holdout.
+            the others the holdout if there is one.
         metric : str, optional
             The metric of the threshold, learning, leaderboard and feature plots.
         plot_kwargs : dict, optional
@@ -79,7 +79,7 @@ class Using(Searching):
         from automl.results.standings import current, overall
 
         study, kind = self.study, catalog.find("auc" if plot is None else plot, metric, plot_kwargs)
-        on_holdout = kind.on_holdout(rows)
+        on_holdout = kind.on_holdout(rows) and self._may_use_holdout(rows)
         subjects = [self._subject(m, on_holdout, verbose, metric) for m in as_list(estimator)]
 
         def charts() -> list[Chart]:
@@ -96,7 +96,7 @@ class Using(Searching):
         *,
         save: bool | str | Path = False,
         scale: float = 1,
-        rows: Literal["holdout", "out-of-fold"] = "holdout",
+        rows: Literal["holdout", "out-of-fold"] | None = None,
         verbose: bool = True,
     ) -> Figure:
         """Draw a model's main plots in one figure, and print its scores.
@@ -109,8 +109,8 @@ class Using(Searching):
             True writes a PNG in the current folder. Or give a folder, or a .png, .svg or .pdf file.
         scale : float
             Multiplies the resolution.
-        rows : {"holdout", "out-of-fold"}
-            Which rows to plot.
+        rows : {"holdout", "out-of-fold"}, optional
+            Which rows to plot. Unset, it is the holdout if there is one.
         verbose : bool
             Show the figure in a notebook, and print notes.
 
@@ -125,7 +125,8 @@ class Using(Searching):
         """
         from automl.display.plots import catalog
 
-        subject = self._subject(estimator, catalog.PLOTS["auc"].on_holdout(rows), verbose)
+        on_holdout = catalog.PLOTS["auc"].on_holdout(rows) and self._may_use_holdout(rows)
+        subject = self._subject(estimator, on_holdout, verbose)
         figure = self._figure(lambda: catalog.overview(subject), "Evaluation", save, scale, verbose)
         self._console(verbose).notes([f"Scores per class on {subject.where}. {subject.cut}"])
         self._show(self.pull(pop=True), verbose)
@@ -537,6 +538,9 @@ class Using(Searching):
         explanation.show(self._console(verbose))
         self._tables.append(explanation.scores.to_frame().T)
         return explanation
+
+    def _may_use_holdout(self, rows: str | None) -> bool:
+        return rows is not None or len(self.study.task.split.valid) > 0
 
     def _subject(
         self, model: Model, on_holdout: bool, verbose: bool, metric: str | None = None

@@ -48,6 +48,11 @@ _HEADER = Accepts(
     ),
     lambda text: [literal(row) for row in text.split(",")] if "," in text else literal(text),
 )
+_SHARE_OR_ALL = Accepts(
+    "a number above 0, up to 1",
+    lambda value: SHARE.test(value) or (NUMBER.test(value) and value == 1),
+    literal,
+)
 _PATH = Accepts("a path", lambda value: isinstance(value, str | PathLike))
 _TRANSFORMER = having("fit_transform", "a scikit-learn transformer")
 
@@ -77,7 +82,7 @@ class Preprocessing(Options):
     pca_components: int | float | None = option(None, whole(1) | SHARE, needs="pca")
     remove_multicollinearity: bool = option(False, FLAG)
     multicollinearity_threshold: float = option(
-        0.9, SHARE | whole(1, 1), needs="remove_multicollinearity"
+        0.9, _SHARE_OR_ALL, needs="remove_multicollinearity"
     )
     feature_selection: bool = option(False, FLAG)
     feature_selection_method: Literal["classic", "univariate"] = option(
@@ -110,7 +115,7 @@ class Setup(Preprocessing):
     task: Literal["classification", "regression"] | None = option(
         None, one_of("classification", "regression")
     )
-    train_size: float = option(0.7, SHARE)
+    train_size: float = option(0.7, _SHARE_OR_ALL)
     test_data: Any = option(None, ANYTHING)
     fold: int = option(10, whole(2))
     fold_strategy: Any = option(
