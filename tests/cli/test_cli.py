@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from automl import predict_model, save_model
+from automl import export_model, predict_model, save_model
 from automl.cli import main
 from automl.settings import Auto, Compare, Setup
 from automl.settings.config import read_config
@@ -187,6 +188,23 @@ def test_predict_refuses_an_output_that_would_do_harm(predict, output, said):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert said in predict("data.csv", "--output", output, status=2)[1]
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_predict_writes_only_the_columns_asked_for(predict):
+    assert predict("data.csv", "--columns", "a", "--label-column", "y")[0].startswith("a,y\n")
+
+
+def test_an_exported_model_is_the_one_that_python_exports(automl, model):
+    save_model(model, "best", verbose=False)
+    assert "best.onnx" in automl("export", "best", "--output", "best.onnx")[1]
+    assert Path("best.onnx").read_bytes() == export_model(model, "same").read_bytes()
+
+
+def test_each_flag_has_the_help_of_its_calls_docstring(automl):
+    for command in ("compare", "auto", "predict"):
+        flags = re.split(r"\n  (?=--)", automl(command, "--help")[0])[1:]
+        assert [flag for flag in flags if not re.search(r"  (?!\(default)\S", flag)] == []
+    assert "The minutes allowed for the whole search." in automl("auto", "--help")[0]
 
 
 def test_a_late_bad_row_leaves_the_old_output(predict, table):

@@ -102,6 +102,28 @@ def test_jedi_shows_signatures_in_a_file_and_in_a_notebook(opening, owner, names
             assert "Examples" in signature.docstring(raw=True), name
 
 
+def test_a_type_checker_knows_results_and_catches_slips(tmp_path):
+    mypy = pytest.importorskip("mypy.api")
+    lines = [
+        "import automl",
+        "from automl.regression import tune_model",
+        "one: automl.Model = automl.compare_models()",
+        "top: list[automl.Model] = automl.compare_models(n_select=3)",
+        "tuned, tuner = tune_model(one, return_tuner=True)",
+        "automl.compare_modles()",
+        "automl.setup(foldd=3)",
+        "wrong: int = automl.compare_models(n_select=3)",
+    ]
+    config = tmp_path / "mypy.ini"
+    # Reading the libraries would take a minute, and only our own signatures are in question.
+    config.write_text(
+        f"[mypy]\nmypy_path = {ROOT}\ncache_dir = {tmp_path}\nno_site_packages = True\n"
+        "follow_imports = silent\n"
+    )
+    output = mypy.run(["--config-file", str(config), "-c", "\n".join(lines)])[0]
+    assert re.findall(r"<string>:(\d+): error", output) == ["6", "7", "8"]
+
+
 def test_importing_loads_no_numerical_library_and_a_star_no_model():
     script = """
 import sys, automl, automl.classification, automl.regression
