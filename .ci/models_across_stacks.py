@@ -55,7 +55,10 @@ def models(classes):
             f"{id}-intelex",
             exp.create_model(id, engine="sklearnex", **SMALL.get(id, {}), **QUIET),
         )
-    yield "blend", exp.blend_models([made[id] for id in ("lr", "rf", "ridge")], [1, 1, 1], **QUIET)
+    yield (
+        "blend",
+        exp.blend_models([made[id] for id in ("lr", "rf", "ridge")], weights=[1, 1, 1], **QUIET),
+    )
     yield "stack", exp.stack_models([made[id] for id in ("dt", "xgboost")], **QUIET)
     yield "isotonic", exp.calibrate_model(made["et"], "isotonic", **QUIET)
     yield "bagged", exp.ensemble_model(made["dt"], n_estimators=3, **QUIET)

@@ -83,7 +83,7 @@ def test_every_registry_model(experiment, mixed, tmp_path):
 @pytest.mark.parametrize("classes", [(True, False), (3, 1, 2)])
 def test_every_combination(start, mixed, tmp_path, classes):
     exp = start(mixed(classes), fold=2)
-    blend = exp.blend_models(["lr", "ridge", "dt"], [2, 1, 1], **QUIET)
+    blend = exp.blend_models(["lr", "ridge", "dt"], weights=[2, 1, 1], **QUIET)
     models = [
         blend,
         exp.stack_models([blend, "svm"], **QUIET),

@@ -146,7 +146,7 @@ def test_every_combination_comes_back_whole(start, make_table, tmp_path, classes
     blend = exp.blend_models(["lr", "ridge", "dt"], **quiet)
     models = [
         blend,
-        exp.blend_models(["lr", "nb"], [1, 0], **quiet),
+        exp.blend_models(["lr", "nb"], weights=[1, 0], **quiet),
         exp.stack_models([blend, "svm"], "lightgbm", **quiet),
         exp.ensemble_model("dt", n_estimators=3, **quiet),
         exp.ensemble_model("dt", "Boosting", n_estimators=3, **quiet),
@@ -248,7 +248,9 @@ def test_a_part_that_cannot_be_stored_is_refused_by_name(experiment, saved, step
 
 def test_the_file_holds_no_path_module_of_ours_or_row(experiment, table, tmp_path):
     cached = make_pipeline(StandardScaler(), LogisticRegression(), memory=str(tmp_path / "cache"))
-    path = save_model(experiment.create_model(cached, verbose=False), tmp_path / "m", False)[1]
+    path = save_model(
+        experiment.create_model(cached, verbose=False), tmp_path / "m", verbose=False
+    )[1]
     with zipfile.ZipFile(path) as archive:
         content = b"".join(archive.read(name) for name in archive.namelist())
         rows = json.loads(archive.read("model.json"))["check"]["rows"]

@@ -1,7 +1,8 @@
 """Decision trees in one form for all libraries, and the sum of their leaves as a tensor."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -99,28 +100,32 @@ def sklearn_tree(estimator: Learned) -> Tree:
 _ONEDAL_NODE = np.dtype(
     [("feature", "<i4"), ("padding", "V4"), ("left", "<i8"), ("value", "<f8"), ("rest", "V16")]
 )
-_ONEDAL_NODES = re.compile(
-    b"(.{8})\2\0\0\0" + re.escape(np.array([40, 0, 8, 16, 24, 32], "<i8").tobytes()), re.DOTALL
+_ONEDAL_HEADER = re.compile(
+    b"(?P<nodes>.{8})\2\0\0\0"
+    + re.escape(np.array([40, 0, 8, 16, 24, 32], "<i8").tobytes())
+    + b"|\xe9\3\0{6}\x70\x17\0{6}(?P<columns>.{8}).{32}(?P<rows>.{8}).{4}",
+    re.DOTALL,
 )
-_ONEDAL_NUMBERS = re.compile(b"\xe9\3\0{6}\x70\x17\0{6}.{52}", re.DOTALL)
+
+
+def _onedal_tables(data: bytes) -> Iterator[Array]:
+    """The search skips each table's cells, since unused ones may look like a header."""
+    position = 0
+    while found := _ONEDAL_HEADER.search(data, position):
+        count = math.prod(int.from_bytes(size, "little") for size in found.groups() if size)
+        table = np.frombuffer(data, _ONEDAL_NODE if found["nodes"] else float, count, found.end())
+        position = found.end() + table.nbytes
+        yield table
 
 
 def onedal_trees(forest: Learned) -> list[Tree]:
     """The trees of scikit-learn-intelex, which need not be installed."""
-    data = forest._onedal_estimator._onedal_model["data"]
-    tables = [
-        np.frombuffer(data, _ONEDAL_NODE, int.from_bytes(found[1], "little"), found.end())
-        for found in _ONEDAL_NODES.finditer(data)
-    ]
-    classes, trees = forest.class_count, []
-    shares = list(_ONEDAL_NUMBERS.finditer(data))[-len(tables) :]
-    for nodes, found in zip(tables, shares, strict=True):
-        values = nodes["value"]
-        if classes:
-            values = np.frombuffer(data, "<f8", classes * len(nodes), found.end())
+    tables = list(_onedal_tables(forest._onedal_estimator._onedal_model["data"]))
+    structures, trees = [table for table in tables if table.dtype == _ONEDAL_NODE], []
+    for nodes, shares in zip(structures, tables[-len(structures) :], strict=True):
+        values = (shares if forest.class_count else nodes["value"]).reshape(len(nodes), -1)
         left = np.where(nodes["feature"] < 0, -1, nodes["left"])
-        rows = values.reshape(len(nodes), -1)
-        trees.append(Tree(left, left + 1, nodes["feature"], nodes["value"], left >= 0, rows))
+        trees.append(Tree(left, left + 1, nodes["feature"], nodes["value"], left >= 0, values))
     return trees
 
 
