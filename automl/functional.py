@@ -56,7 +56,7 @@ def set_current_experiment(experiment: Experiment) -> None:
     >>> set_current_experiment(first)
     """
     having("setup", "an experiment, as setup returns").check("experiment", experiment)
-    _latest[None] = _latest[experiment._TASK] = experiment
+    _latest[None] = _latest[experiment._task] = experiment
 
 
 def _as_function(method: Callable[..., Any], task: str | None) -> Any:

@@ -155,8 +155,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     made.add_argument("--label-column", metavar="NAME", help="a name in place of prediction_label")
     helps = _helps(Experiment.predict_model)
-    made.add_argument("--raw-score", action="store_true", help=helps.get("raw_score"))
-    for name in ("probability_threshold", "round"):
+    for name in ("encoded_labels", "raw_score"):
+        made.add_argument(flag(name), action="store_true", help=helps.get(name))
+    for name in ("probability_threshold", "coverage", "round"):
         made.add_argument(flag(name), type=literal, metavar="VALUE", help=helps.get(name))
     _add_options(made, "reading", Setup, only=_READING)
 

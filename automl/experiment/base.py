@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from automl.errors import InputError
 from automl.settings.options import FLAG, whole
 from automl.settings.pycaret import missing_attribute
+from automl.task_kind import TaskKind, kind_named
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from automl.results.history import SearchResult
     from automl.results.study import Study
 
-_Kind = TypeVar("_Kind", bound="Base")
+_Experiment = TypeVar("_Experiment", bound="Base")
 _TABLES_KEPT = 20
 
 
@@ -57,20 +57,24 @@ class Base:
         return self._study
 
     @property
-    def _task(self) -> str:
-        return self.study.task.settings.task or "classification"
+    def _task(self) -> str | None:
+        return self._TASK if self._study is None else self._study.task.kind.NAME
+
+    @property
+    def _task_kind(self) -> TaskKind:
+        return kind_named(self._task) if self._task else kind_named()
 
     @cached_property
     def _registry(self) -> Registry:
         from automl.modeling.registry import Registry
 
-        return Registry()
+        return Registry(self._task_kind)
 
-    def _successor(self, kind: type[_Kind]) -> _Kind:
+    def _successor(self, kind: type[_Experiment]) -> _Experiment:
         """A new experiment that starts with the models registered so far."""
         successor = kind()
         if "_registry" in vars(self):
-            successor._registry = copy.deepcopy(self._registry)
+            successor._registry = self._registry.copy()
         return successor
 
     def _console(self, verbose: bool) -> Console:

@@ -350,7 +350,7 @@ class Preparing(Base):
         """
         from automl.display.summaries import models_table
 
-        table = models_table(self._registry)
+        table = models_table(self._registry.for_kind(self._task_kind))
         if type is None:
             return table
         one_of(*MODEL_TYPES).check("type", type)
@@ -389,7 +389,9 @@ class Preparing(Base):
         >>> from sklearn.naive_bayes import BernoulliNB
         >>> register_model("bnb", "Bernoulli Naive Bayes", BernoulliNB, inputs="scaled")
         """
-        self._registry.register(id, name, factory, inputs, space or {}, turbo)
+        self._registry.for_kind(self._task_kind).register(
+            id, name, factory, inputs, space or {}, turbo
+        )
 
     def get_metrics(self) -> DataFrame:
         """The metrics that `sort`, `metrics` and `optimize` accept.
@@ -406,7 +408,9 @@ class Preparing(Base):
         from automl.display.summaries import metrics_table
         from automl.metrics.registry import Metrics
 
-        return metrics_table(Metrics() if self._study is None else self._study.metrics)
+        return metrics_table(
+            Metrics(self._task_kind) if self._study is None else self._study.metrics
+        )
 
     def add_metric(
         self,

@@ -302,7 +302,9 @@ class Using(Searching):
         data: Any = None,
         probability_threshold: float | None = None,
         *,
+        encoded_labels: bool = False,
         raw_score: bool = False,
+        coverage: float | None = None,
         round: int = 4,
         encoding: str | None = None,
         sep: str | None = None,
@@ -322,8 +324,13 @@ class Using(Searching):
             The rows. Unset, the holdout is predicted.
         probability_threshold : float, optional
             Call a row positive from this probability up, in place of the model's own threshold.
+        encoded_labels : bool
+            Give each class as its number, from 0 in the model's order, not as its label.
         raw_score : bool
             Leave out prediction_score, and give only the score of each class.
+        coverage : float, optional
+            In regression, add prediction_lower and prediction_upper: an interval that holds the
+            true value in about this share of rows, such as 0.9.
         round : int
             The number of decimals in the scores.
         encoding, sep, sheet, header, decimal, day_first : optional
@@ -354,7 +361,7 @@ class Using(Searching):
             task = self.study.task
             evidence = replace(evidence, weights=task.weights_of(task.split.valid))
         study = self._study if self._study and self._study.task.target == model.target_ else None
-        metrics = study.shown_metrics() if study else Metrics().columns()
+        metrics = study.shown_metrics() if study else Metrics(model.target_.kind).columns()
         scores, notes = report(model, [evidence], metrics, options)
         if scores is not None:
             self._show(scores, verbose, round)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from automl import export_model, predict_model, save_model
+from automl import RegressionExperiment, export_model, predict_model, save_model
 from automl.cli import main
 from automl.settings import Auto, Compare, Setup
 from automl.settings.config import read_config
@@ -205,6 +205,28 @@ def test_each_flag_has_the_help_of_its_calls_docstring(automl):
         flags = re.split(r"\n  (?=--)", automl(command, "--help")[0])[1:]
         assert [flag for flag in flags if not re.search(r"  (?!\(default)\S", flag)] == []
     assert "The minutes allowed for the whole search." in automl("auto", "--help")[0]
+
+
+def test_regression_by_flag_and_by_config(automl, table):
+    assert "huber" in automl("models", "--task", "regression")[0]
+    assert "RMSE" in automl("metrics", "--task", "regression")[0]
+    table.assign(y=table["a"].round().astype(int).clip(-1, 1)).to_csv("data.csv", index=False)
+    words = [*COMPARE[:-1], "lr", "--format", "json"]
+    assert "Accuracy" in automl(*words)[0]
+    by_flag = json.loads(automl(*words, "--task", "regression")[0])[0]
+    config = CONFIG.replace("fold = 2", 'fold = 2\ntask = "regression"\nuse_gpu = false')
+    by_config = automl("run", write_config(config.replace("nb", "lr")), "--format", "json")[0]
+    assert json.loads(by_config)[0]["R2"] == by_flag["R2"]
+
+
+def test_predict_gives_intervals(automl, table):
+    model = RegressionExperiment().setup(table, "a", fold=3, verbose=False).create_model("lr")
+    save_model(model, "numbers")
+    table.drop(columns="a").to_csv("rows.csv", index=False)
+    automl("predict", "numbers", "rows.csv", "--coverage", "0.8", "--output", "new.csv")
+    expected = predict_model(model, "rows.csv", coverage=0.8)
+    assert "prediction_upper" in expected
+    pd.testing.assert_frame_equal(pd.read_csv("new.csv"), expected, check_dtype=False)
 
 
 def test_a_late_bad_row_leaves_the_old_output(predict, table):

@@ -77,8 +77,8 @@ def test_a_model_says_what_it_is(experiment):
 
 def test_findings_and_the_verdict_show_whole_sentences(experiment, make_table, start):
     findings = experiment.check_data()
-    assert "instead of Accuracy." in " ".join(repr(findings).split())
-    assert "instead of Accuracy." in findings._repr_html_()
+    assert "than Accuracy." in " ".join(repr(findings).split())
+    assert "than Accuracy." in findings._repr_html_()
     assert type(findings[["code"]]) is pd.DataFrame
     assert "found nothing" in repr(start(make_table()).check_data())
     assert "counts every class equally" in " ".join(repr(experiment.verdict()).split())

@@ -103,6 +103,12 @@ def test_a_star_import_leaves_the_package_usable():
         assert pickle.loads(cloudpickle.dumps(thing)) is thing
 
 
+def test_labels_as_numbers(experiment, model):
+    words = experiment.predict_model(model, **QUIET)["prediction_label"]
+    numbers = experiment.predict_model(model, encoded_labels=True, **QUIET)["prediction_label"]
+    assert model.classes_[numbers].tolist() == words.tolist()
+
+
 def test_pull_can_step_back(experiment):
     experiment.create_model("nb", **QUIET)
     folds, board = experiment.pull(), experiment.get_leaderboard()
