@@ -23,9 +23,9 @@ else:
     from automl.experiment import RegressionExperiment as RegressionExperiment
     from automl.functional import get_current_experiment as get_current_experiment
     from automl.functional import set_current_experiment as set_current_experiment
-    from automl.metrics.threshold import best_threshold as best_threshold
     from automl.modeling.model import Model as Model
     from automl.reading.datasets import get_data as get_data
+    from automl.tasks.classification.sweep import best_threshold as best_threshold
 
     _current = Experiment()
     add_metric = _current.add_metric

@@ -281,7 +281,8 @@ class Using(Searching):
         >>> optimize_threshold(best, costs={"fp": 1, "fn": 5}).threshold
         """
         from automl.display.fold_tables import before_and_after
-        from automl.metrics.threshold import Goal, cost_metric
+        from automl.metrics.threshold import Goal
+        from automl.tasks.classification.costs import cost_metric
         from automl.tasks.classification.thresholds import at_best_threshold
 
         study, model = self.study, fitted_model(estimator)

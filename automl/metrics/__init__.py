@@ -1,1 +1,1 @@
-"""Pure functions of labels and scores, their registry, and the threshold sweep."""
+"""What a metric is: its input, its registry, and the goal that a threshold serves."""

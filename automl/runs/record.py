@@ -12,7 +12,7 @@ from automl.data.split import Fold, digest
 from automl.display.privacy import scrubbed
 from automl.errors import InputError
 from automl.metrics.registry import Metric, Metrics
-from automl.metrics.threshold import Goal, cost_metric
+from automl.metrics.threshold import Goal
 from automl.migrations import FORMAT
 from automl.modeling.model import Model
 from automl.modeling.recipe import recipe_from_json, recipe_to_json
@@ -22,6 +22,7 @@ from automl.results.study import Study
 from automl.runs import fingerprints, options
 from automl.runs.folder import KIND, Record
 from automl.settings import Auto, Compare
+from automl.tasks.classification.costs import cost_metric
 from automl.versions import library_versions
 
 _MODEL_SAMPLE = 50

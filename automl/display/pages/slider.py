@@ -9,7 +9,7 @@ from automl.display.plots.classes import amount, confusion_table
 from automl.inspection.scored_model import Subject
 from automl.metrics.counts import Array, Counts, ratio
 from automl.metrics.registry import Metrics
-from automl.metrics.threshold import sweep
+from automl.tasks.classification.sweep import sweep
 
 METRICS = [m for m in Metrics() if m.of_counts and (m.shown or m.id == "macro_f1")]
 

@@ -22,8 +22,8 @@ from automl.inspection.scored_model import (
 )
 from automl.metrics.counts import class_mean, ratio, tally
 from automl.metrics.outcome import Outcome
-from automl.metrics.threshold import sweep
 from automl.tasks.classification import score_metrics as scores
+from automl.tasks.classification.sweep import sweep
 
 FPR, TPR, CALLED = "False positive rate", "True positive rate", "Share of rows, best scores first"
 _MOST_POINTS, _BINS = 5000, 10

@@ -14,7 +14,8 @@ from automl.display.text import short
 from automl.inspection.scored_model import Subject, caption, model_names, require_one_scale
 from automl.metrics.counts import ratio
 from automl.metrics.registry import Metric, Metrics
-from automl.metrics.threshold import Goal, search
+from automl.metrics.threshold import Goal
+from automl.tasks.classification.sweep import search
 
 _BINS = 20
 _CUT: dict[str, Any] = {"color": chart.INK, "linestyle": "--", "linewidth": 1}

@@ -9,7 +9,7 @@ from automl.data.task import Task
 from automl.errors import InputError
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
-from automl.metrics.threshold import Goal, search
+from automl.metrics.threshold import Goal
 from automl.modeling.model import Model
 from automl.reading.table import Rows
 from automl.results.cross_fitting import teaching_rows
@@ -17,6 +17,7 @@ from automl.results.evaluation import Evaluation, outcome_of
 from automl.results.final import origin_of
 from automl.results.history import SearchResult
 from automl.results.study import Study
+from automl.tasks.classification.sweep import search
 
 # An iterative fit comes only this near to the class share.
 _SHARE_TOLERANCE = 1e-3

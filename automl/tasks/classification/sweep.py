@@ -1,0 +1,148 @@
+"""Find the best cut of a score, exactly, in one sort."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from automl.errors import InputError
+from automl.metrics import counts
+from automl.metrics.counts import Counts
+from automl.metrics.outcome import Outcome, Prediction
+from automl.metrics.registry import Metric, Metrics
+from automl.metrics.threshold import Goal
+from automl.tasks.classification.costs import cost_metric
+from automl.tasks.classification.labels import read_labels
+
+# A user's function must be called once per cut, so it is tried at this many at most.
+MOST_CUSTOM_CUTS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Threshold:
+    """The best cut, its score, and a table of every cut that was tried."""
+
+    threshold: float
+    score: float
+    metric: str
+    curve: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return f"Threshold({self.threshold:.6g}, {self.metric} {self.score:.4f})"
+
+
+def sweep(outcome: Outcome) -> pd.DataFrame:
+    """The confusion matrix at every distinct score, high to low, after one that calls no row."""
+    positive = outcome.target.positive
+    scores = outcome.prediction.scores[:, positive]
+    order = np.argsort(-scores)
+    scores, member, mass = scores[order], outcome.y[order] == positive, outcome.mass[order]
+    last = np.append(scores[1:] != scores[:-1], True)
+    tp = np.append(0, np.cumsum(mass * member)[last])
+    fp = np.append(0, np.cumsum(mass * ~member)[last])
+    cuts = np.append(np.nextafter(scores[0], np.inf), scores[last])
+    return pd.DataFrame(
+        {"threshold": cuts, "TP": tp, "FP": fp, "FN": tp[-1] - tp, "TN": fp[-1] - fp}
+    )
+
+
+def search(outcome: Outcome, goal: Goal, *, nearest: bool = False) -> Threshold:
+    """The best cut for the goal. Of equally good cuts, the highest.
+
+    If the least precision is out of reach, that is refused, unless `nearest` will do.
+    """
+    metric, curve = goal.metric, sweep(outcome)
+    if metric.of_counts is None and len(curve) > MOST_CUSTOM_CUTS:
+        curve = curve.iloc[np.linspace(0, len(curve) - 1, MOST_CUSTOM_CUTS).astype(int)]
+    matrix = Counts.binary(curve["TP"], curve["FP"], curve["FN"], curve["TN"])
+    recall, precision = counts.recall(matrix), counts.precision(matrix)
+    if metric.of_counts is None:
+        values = np.array([_score_at(outcome, metric, cut) for cut in curve["threshold"]])
+    else:
+        values = metric.of_counts(matrix)
+    allowed = (recall >= (goal.min_recall or 0)) & (precision >= (goal.min_precision or 0))
+    if not allowed.any():
+        reachable = np.where(recall >= (goal.min_recall or 0), precision, 0)
+        allowed = reachable == reachable.max()
+        if not nearest:
+            raise InputError(
+                f"No threshold gives min_precision={goal.min_precision} with "
+                f"min_recall={goal.min_recall}: the highest such precision is "
+                f"{reachable.max():.4f}. Ask for less, or try a better model."
+            )
+    merit = np.where(allowed, metric.sign * values, np.nan)
+    if np.isnan(merit).all():
+        raise InputError(f"No threshold can be chosen. {metric.score(outcome)[1]}.")
+    best = int(np.nanargmax(merit))
+    curve = curve.assign(**{"Recall": recall, "Prec.": precision, metric.name: values})
+    return Threshold(
+        float(curve["threshold"].iloc[best]),
+        float(values[best]),
+        metric.name,
+        curve.reset_index(drop=True),
+    )
+
+
+def _score_at(outcome: Outcome, metric: Metric, cut: float) -> float:
+    called = outcome.prediction.at(cut, outcome.target.positive)
+    return metric.score(Outcome(outcome.y, called, outcome.target, weights=outcome.weights))[0]
+
+
+def best_threshold(
+    y_true: ArrayLike,
+    scores: ArrayLike,
+    optimize: str = "Macro F1",
+    *,
+    pos_label: Any = None,
+    min_recall: float | None = None,
+    min_precision: float | None = None,
+    costs: Mapping[str, float] | None = None,
+) -> Threshold:
+    """Find the exact best threshold for the positive class's scores. It needs no experiment.
+
+    A row is positive when its score is at least the threshold.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Each row's true class, one of two.
+    scores : array-like
+        Each row's score for the positive class.
+    optimize : str
+        The metric to make best.
+    pos_label : optional
+        The positive class.
+    min_recall, min_precision : float, optional
+        Consider only thresholds that reach this recall or precision.
+    costs : dict, optional
+        The cost of each outcome, as in `{"fp": 1, "fn": 5}`. The mean cost per row is then made
+        least, in place of `optimize`.
+
+    Returns
+    -------
+    Threshold
+        The threshold and its score.
+
+    Examples
+    --------
+    >>> best_threshold([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).threshold
+    """
+    goal = Goal(
+        Metrics()[optimize] if costs is None else cost_metric(costs), min_recall, min_precision
+    )
+    values = np.asarray(scores)
+    if values.dtype.kind not in "biuf" or values.ndim != 1 or values.shape != np.shape(y_true):
+        raise InputError(
+            "scores must be one number per label, as in predict_proba(X)[:, 1]; "
+            f"got shape {values.shape} for labels of shape {np.shape(y_true)}."
+        )
+    target, y, _ = read_labels(pd.Series(y_true), "y_true", pos_label=pos_label, to_split=False)
+    if target.positive is None:
+        raise InputError(f"A threshold needs two classes; y_true has {len(target.classes)}.")
+    if (y < 0).any() or not np.isfinite(values).all():
+        raise InputError("y_true and scores must have no missing values. Drop those rows first.")
+    both = np.broadcast_to(values.astype(float)[:, None], (len(y), 2))
+    return search(Outcome(y, Prediction(y, both, "decision"), target), goal)
