@@ -23,6 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         is_data = options["command"] == "predict" or options.get("format", "table") != "table"
         sys.stdout.reconfigure(encoding="utf-8" if is_data else None, errors="backslashreplace")
     command = options.pop("command")
+    if "trusted" in options:  # As for a script, the user's modules may be in the working folder.
+        sys.path.append(str(Path.cwd()))
     try:
         from automl.cli import commands
 

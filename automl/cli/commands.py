@@ -1,6 +1,5 @@
 """One function per command. Each takes the flags that were given as its arguments."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -47,8 +46,6 @@ def predict(**options: Any) -> None:
 
 
 def export(model: str, output: str, trusted: Sequence[str] = ()) -> None:
-    if trusted:  # As for a script, the user's modules may be in the working folder.
-        sys.path.append(str(Path.cwd()))
     experiment = Experiment()
     experiment.output_format = "table"
     experiment.export_model(experiment.load_model(model, trusted=trusted, verbose=False), output)

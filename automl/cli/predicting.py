@@ -42,8 +42,6 @@ def predict_file(
     path, to_file = archive.find(model), output not in _STANDARD_OUTPUT
     if to_file:
         _check_output(Path(output).expanduser(), path, Path(data).expanduser())
-    if trusted:  # As for a script, the user's modules may be in the working folder.
-        sys.path.append(str(Path.cwd()))
     loaded = storing.load(path, trusted)
     options, evidence = PredictOptions(**given), []
     source = get_data(data, verbose=False) if is_dataset(data) else data
@@ -60,7 +58,7 @@ def predict_file(
             rows += len(table)
         file.flush()
     console = Console(format="table")
-    scores, notes = report(loaded, evidence, Metrics().columns(), options)
+    scores, notes = report(loaded, evidence, Metrics(loaded.target_.kind).columns(), options)
     if scores is not None:
         console.table(Sheet(scores, options.round), result=to_file)
         notes.append(unchecked_note(loaded))

@@ -32,7 +32,7 @@ def build_task(settings: Setup) -> Task:
     table, name = table_with_target(settings)
     kind = _kind(settings, table.frame[name])
     target, y, target_notes = kind.read_target(table, name, settings)
-    if settings.test_data is not None and settings.train_size != Setup.train_size:
+    if settings.test_data is not None and settings.train_size not in (Setup.train_size, 1):
         raise InputError(
             f"{spelled('train_size')} has no effect when {spelled('test_data')} is the holdout. "
             "Leave one out."
@@ -67,8 +67,8 @@ def _split_task(
     settings: Setup, table: Table, target: Target, y: Values, used: Structure, seen: Structure
 ) -> Task:
     splitter = Splitter(settings, y, target.strata(y), used)
-    given = settings.test_data is not None
-    split = Fold(splitter.ordered(), np.arange(0)) if given else splitter.holdout()
+    all_train = settings.test_data is not None or settings.train_size == 1
+    split = Fold(splitter.ordered(), np.arange(0)) if all_train else splitter.holdout()
     _refuse_one_value(target, y[split.train])
     own = not isinstance(settings.fold_strategy, str)
     folds, notes = splitter.folds(split.train, settings.fold_strategy if own else settings.fold)
@@ -105,7 +105,7 @@ def _fitted_to_structure(task: Task) -> Task:
     for used in choices if isinstance(settings.fold_strategy, str) else []:
         with contextlib.suppress(InputError):
             chosen = _split_task(settings, task.table, task.target, task.y, used, seen)
-            if settings.test_data is not None or chosen.splitter.is_varied(chosen.split.valid):
+            if not len(chosen.split.valid) or chosen.splitter.is_varied(chosen.split.valid):
                 return chosen
     left_out = len(task.y) - len(task.split.train) - len(task.split.valid)
     return replace(task, validation=describe(task.splitter, seen, left_out))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -349,27 +348,19 @@ class Using(Searching):
         --------
         >>> predicted = predict_model(best, get_config("X_test"))
         """
-        from automl.metrics.registry import Metrics
-        from automl.modeling.prediction import PredictOptions, predict, report
-        from automl.results.holdout import holdout_rows, scoring_notes
+        from automl.modeling.prediction import PredictOptions
+        from automl.results.holdout import predict_holdout, predict_rows
 
         options = PredictOptions(**fields_among(PredictOptions, locals()))
-        model, on_holdout = fitted_model(estimator), data is None
-        if on_holdout:
-            data = holdout_rows(self.study, model, "pass new rows as data")
-        table, _, evidence = predict(model, data, options)
-        if on_holdout:
-            task = self.study.task
-            evidence = replace(evidence, weights=task.weights_of(task.split.valid))
-        study = self._study if self._study and self._study.task.target == model.target_ else None
-        metrics = study.shown_metrics() if study else Metrics(model.target_.kind).columns()
-        scores, notes = report(model, [evidence], metrics, options)
+        model = fitted_model(estimator)
+        table, (scores, notes) = (
+            predict_holdout(self.study, model, options)
+            if data is None
+            else predict_rows(self._study, model, data, options, check_seen=verbose)
+        )
         if scores is not None:
             self._show(scores, verbose, round)
-        if verbose:
-            given = scores is not None and not on_holdout
-            seen = scoring_notes(study, model, table) if given else []
-            self._console(True).notes(notes + seen)
+        self._console(verbose).notes(notes)
         return table
 
     def finalize_model(self, estimator: Model, *, verbose: bool = True) -> Model:

@@ -1,15 +1,21 @@
 """Keep a model from being scored, unnoticed, on rows that it learned from."""
 
+from dataclasses import replace
+from typing import Any
+
 import pandas as pd
 
 from automl.errors import InputError
+from automl.metrics.registry import Metrics
 from automl.modeling.model import Model
+from automl.modeling.prediction import PredictOptions, Report, predict, report
 from automl.results.history import SearchResult
 from automl.results.study import Study
 
 
 def holdout_rows(study: Study, model: Model, otherwise: str) -> pd.DataFrame:
     """The holdout, unless the model may have learned from it. Each use is counted."""
+    study.require_holdout(otherwise)
     if model.origin_.split != study.task.split_key:
         raise InputError(
             "This model was finalized or fitted on other rows than this experiment's training "
@@ -20,6 +26,29 @@ def holdout_rows(study: Study, model: Model, otherwise: str) -> pd.DataFrame:
     return study.task.input_rows(study.task.split.valid)
 
 
+def predict_holdout(
+    study: Study, model: Model, options: PredictOptions
+) -> tuple[pd.DataFrame, Report]:
+    table, _, evidence = predict(
+        model, holdout_rows(study, model, "pass new rows as data"), options
+    )
+    evidence = replace(evidence, weights=study.task.weights_of(study.task.split.valid))
+    return table, report(model, [evidence], study.shown_metrics(), options)
+
+
+def predict_rows(
+    study: Study | None, model: Model, data: Any, options: PredictOptions, *, check_seen: bool
+) -> tuple[pd.DataFrame, Report]:
+    """With `check_seen`, scores come with a note if the model may have learned from the rows."""
+    table, features, evidence = predict(model, data, options)
+    study = study if study and study.task.target == model.target_ else None
+    metrics = study.shown_metrics() if study else Metrics(model.target_.kind).columns()
+    scores, notes = report(model, [evidence], metrics, options)
+    if check_seen and scores is not None:
+        notes += _scoring_notes(study, model, features)
+    return table, Report(scores, notes)
+
+
 def unchecked_note(model: Model) -> str:
     """For scores on rows that cannot be compared with the training rows, as a model keeps none."""
     note = "If the model learned from any of these rows, the scores flatter it."
@@ -27,7 +56,7 @@ def unchecked_note(model: Model) -> str:
     return f"{note} On rows that it had not seen, it had {name} {score:.4f}." if name else note
 
 
-def scoring_notes(study: Study | None, model: Model, features: pd.DataFrame) -> list[str]:
+def _scoring_notes(study: Study | None, model: Model, features: pd.DataFrame) -> list[str]:
     """How scores on rows that the user passed differ in kind from those on the holdout."""
     if study is None or model.design.schema != study.task.schema:
         return [unchecked_note(model)]

@@ -59,7 +59,11 @@ class Study:
         """The setup's folds, those of a call's own `fold`, or the holdout; and notes on them."""
         if not cross_validation:
             if fold is not None:
-                raise InputError("fold has no effect with cross_validation=False. Leave one out.")
+                raise InputError(
+                    f"{spelled('fold')} has no effect with {spelled('cross_validation', False)}. "
+                    "Leave one out."
+                )
+            self.require_holdout("score on the folds")
             return (self.task.split,), []
         if fold is None:
             return self.task.folds, []
@@ -138,6 +142,12 @@ class Study:
     def require_measurable(self, entry: Entry, metric: Metric) -> None:
         if reason := metric.lacks(entry.recipe.kind):
             raise InputError(f"{entry.recipe.name} cannot be scored: {reason}.")
+
+    def require_holdout(self, otherwise: str) -> None:
+        if not len(self.task.split.valid):
+            raise InputError(
+                f"With {spelled('train_size', 1.0)} there is no holdout. Lower it, or {otherwise}."
+            )
 
     def require_classes(self, what: str) -> None:
         if not self.task.target.classes:

@@ -222,9 +222,9 @@ def test_regression_by_flag_and_by_config(automl, table):
 def test_predict_gives_intervals(automl, table):
     model = RegressionExperiment().setup(table, "a", fold=3, verbose=False).create_model("lr")
     save_model(model, "numbers")
-    table.drop(columns="a").to_csv("rows.csv", index=False)
-    automl("predict", "numbers", "rows.csv", "--coverage", "0.8", "--output", "new.csv")
-    expected = predict_model(model, "rows.csv", coverage=0.8)
+    words = ["predict", "numbers", "data.csv", "--coverage", "0.8", "--output", "new.csv"]
+    assert "RMSE" in automl(*words)[0]
+    expected = predict_model(model, "data.csv", coverage=0.8)
     assert "prediction_upper" in expected
     pd.testing.assert_frame_equal(pd.read_csv("new.csv"), expected, check_dtype=False)
 
