@@ -25,12 +25,12 @@ else:
     from automl.functional import set_current_experiment as set_current_experiment
     from automl.modeling.model import Model as Model
     from automl.reading.datasets import get_data as get_data
-    from automl.tasks.classification.sweep import best_threshold as best_threshold
 
     _current = Experiment()
     add_metric = _current.add_metric
     auto_model = _current.auto_model
     best_model = _current.best_model
+    best_threshold = _current.best_threshold
     blend_models = _current.blend_models
     calibrate_model = _current.calibrate_model
     check_data = _current.check_data

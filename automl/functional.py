@@ -18,7 +18,6 @@ _ELSEWHERE = {
     **dict.fromkeys([kind.__name__ for kind in KINDS.values()], "experiment"),
     **dict.fromkeys(["get_current_experiment", "set_current_experiment"], "functional"),
     "Model": "modeling.model",
-    "best_threshold": "tasks.classification.sweep",
     "get_data": "reading.datasets",
 }
 

@@ -3,7 +3,7 @@
 from pkgutil import resolve_name  # noqa: F401 - the references below call it
 from typing import TYPE_CHECKING, ForwardRef
 
-__all__ = ["DataFrame", "Explanation", "Figure", "Model", "Series", "Verdict"]
+__all__ = ["DataFrame", "Explanation", "Figure", "Model", "Series", "Threshold", "Verdict"]
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from automl.display.explanations import Explanation
     from automl.modeling.model import Model
     from automl.results.verdict import Verdict
+    from automl.tasks.classification.sweep import Threshold
 else:
     for _path in (
         "matplotlib.figure:Figure",
@@ -20,5 +21,6 @@ else:
         "automl.display.explanations:Explanation",
         "automl.modeling.model:Model",
         "automl.results.verdict:Verdict",
+        "automl.tasks.classification.sweep:Threshold",
     ):
         globals()[_path.split(":")[1]] = ForwardRef(f"resolve_name({_path!r})", module=__name__)

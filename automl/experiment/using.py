@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from automl.errors import require
 from automl.experiment.base import fitted_model
-from automl.experiment.hints import DataFrame, Explanation, Figure, Model, Series
+from automl.experiment.hints import DataFrame, Explanation, Figure, Model, Series, Threshold
 from automl.experiment.searching import Searching
 from automl.experiment.signatures import checked_calls
 from automl.settings.options import POSITIVE, Accepts, as_list, fields_among
@@ -295,6 +295,58 @@ class Using(Searching):
             ["Each fold is scored at a threshold chosen on the other folds."]
         )
         return result.models[0]
+
+    def best_threshold(
+        self,
+        y_true: Any,
+        scores: Any,
+        optimize: str = "Macro F1",
+        *,
+        pos_label: Any = None,
+        min_recall: float | None = None,
+        min_precision: float | None = None,
+        costs: Mapping[str, float] | None = None,
+    ) -> Threshold:
+        """Find the exact best threshold for the positive class's scores. It needs no experiment.
+
+        A row is positive when its score is at least the threshold.
+
+        Parameters
+        ----------
+        y_true : array-like
+            Each row's true class, one of two.
+        scores : array-like
+            Each row's score for the positive class.
+        optimize : str
+            The metric to make best.
+        pos_label : optional
+            The positive class.
+        min_recall, min_precision : float, optional
+            Consider only thresholds that reach this recall or precision.
+        costs : dict, optional
+            The cost of each outcome, as in `{"fp": 1, "fn": 5}`. The mean cost per row is then
+            made least, in place of `optimize`.
+
+        Returns
+        -------
+        Threshold
+            The threshold and its score.
+
+        Examples
+        --------
+        >>> best_threshold([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).threshold
+        """
+        from automl.tasks.classification.sweep import best_threshold
+
+        return best_threshold(
+            y_true,
+            scores,
+            optimize,
+            pos_label=pos_label,
+            min_recall=min_recall,
+            min_precision=min_precision,
+            costs=costs,
+        )
 
     def predict_model(
         self,
