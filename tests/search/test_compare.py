@@ -249,7 +249,7 @@ def test_gbc_shows_its_engine(make_table, start):
         ({"n_selct": 2}, "Did you mean 'n_select'"),
         ({"groups": "a"}, "fold_groups"),
         ({"sort": "AUC", "tune_threshold": True}, "does not depend on the threshold"),
-        ({"include": [LinearRegression()]}, "scikit-learn classifier"),
+        ({"include": [LinearRegression()]}, "is no classifier"),
         ({"include": [LogisticRegression]}, "not the class"),
         ({"fold": TimeSeriesSplit(3)}, "no time order"),
         ({"include": []}, "no model to compare"),

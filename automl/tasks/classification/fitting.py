@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import resample
 
-from automl.errors import InputError
+from automl.errors import InputError, require
 from automl.metrics.counts import Array
 from automl.modeling.boosters import early_stopping
 from automl.modeling.estimators import FittedEstimator, fit_copy, weight_argument
@@ -99,6 +99,7 @@ def _resampled(data: Encoded) -> Encoded:
     if sizes.max() < 2:
         return data
     if isinstance(sampler, str):
+        require("imblearn", "imbalance", spelled("fix_imbalance_method", "smote"))
         from imblearn.over_sampling import SMOTE
 
         # A class of one row has no neighbour to draw towards, and stays as it is.
