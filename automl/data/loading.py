@@ -59,7 +59,7 @@ def column_named(table: Table, option: str, name: Any) -> str:
             raise InputError(
                 f"{spelled('test_data')} lacks the target {cleaned!r}, so it cannot be scored. To "
                 "predict rows that have no label, leave it out, and pass them to predict_model "
-                "(or automl predict) afterwards."
+                f"(or automl predict) afterwards. {spelled('train_size', 1.0)} trains on every row."
             )
         error = unknown(f"{option} column", cleaned, table.frame.columns)
         raise InputError(f"{error}{misreading_hint(table, cleaned)}")

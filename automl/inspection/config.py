@@ -28,6 +28,8 @@ def _labels(study: Study, rows: Rows) -> pd.Series:
 def _transformed(study: Study, *, holdout: bool) -> pd.DataFrame:
     """As a linear model sees the rows, after preprocessing fitted on the training rows."""
     task, train = study.task, study.task.split.train
+    if holdout:
+        study.require_holdout("use 'X_train_transformed'")
     layout = Layout(codes=False, scaled=Layout.of("scaled", study.options).scaled, frame=True)
     fitted, matrix = fit_preprocessor(
         task.features.take(train), task.y[train], task.target, task.schema, study.options, layout

@@ -19,6 +19,7 @@ from automl.search.candidates import in_running_order, reason_to_skip, requested
 from automl.search.racing import Race, race_within_budget
 from automl.settings import Compare
 from automl.settings.options import as_list
+from automl.wording import spelled
 
 _RACE_SHARE_OF_BUDGET = 0.5
 
@@ -31,6 +32,8 @@ def compare(study: Study, request: Compare, watcher: Watcher) -> SearchResult:
     entries = requested(study, request)
     holdout, error = None, None
     models: list[Model] = []
+    if request.holdout:
+        study.require_holdout(f"leave {spelled('holdout', True)} out")
     with study.runner.session(
         watcher,
         request.budget_time,

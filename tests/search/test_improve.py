@@ -132,7 +132,7 @@ def test_bagging_boosting_and_stacking_join_the_leaderboard(make_table, start):
         (lambda e: e.tune_model("dummy"), "Pass custom_grid"),
         (lambda e: e.tune_model("dt", custom_grid={"depth": [1]}), "Did you mean 'max_depth'"),
         (lambda e: e.tune_model("ridge", optimize="Brier"), "needs probabilities"),
-        (lambda e: e.tune_model("dt", search_library="optuna"), "always uses Optuna"),
+        (lambda e: e.tune_model("dt", search_library="tune-sklearn"), "always uses Optuna"),
     ],
 )
 def test_refusals(make_table, start, call, message):
@@ -212,7 +212,7 @@ def test_each_improvement_says_what_it_changed(make_table, start, capsys):
     assert "The best has max_depth=3." in words
     assert f"Accuracy is {after:.4f}, against {before:.4f} for Decision Tree" in words
     assert "optimize='F1' tunes for that" in words
-    blend, words = said(experiment.blend_models, ["lr", "nb"], [1, 3])
+    blend, words = said(experiment.blend_models, ["lr", "nb"], weights=[1, 3])
     assert "Weights: lr 0.25, nb 0.75." in words
     assert repr(blend).endswith("weighted mean of\n  0.75 GaussianNB\n  0.25 LogisticRegression")
     assert "never predicts 'yes'" in said(experiment.create_model, "lr", C=1e-9)[1]

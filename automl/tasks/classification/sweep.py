@@ -101,35 +101,7 @@ def best_threshold(
     min_precision: float | None = None,
     costs: Mapping[str, float] | None = None,
 ) -> Threshold:
-    """Find the exact best threshold for the positive class's scores. It needs no experiment.
-
-    A row is positive when its score is at least the threshold.
-
-    Parameters
-    ----------
-    y_true : array-like
-        Each row's true class, one of two.
-    scores : array-like
-        Each row's score for the positive class.
-    optimize : str
-        The metric to make best.
-    pos_label : optional
-        The positive class.
-    min_recall, min_precision : float, optional
-        Consider only thresholds that reach this recall or precision.
-    costs : dict, optional
-        The cost of each outcome, as in `{"fp": 1, "fn": 5}`. The mean cost per row is then made
-        least, in place of `optimize`.
-
-    Returns
-    -------
-    Threshold
-        The threshold and its score.
-
-    Examples
-    --------
-    >>> best_threshold([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).threshold
-    """
+    """The exact best threshold for scores and labels that come from outside any experiment."""
     goal = Goal(
         Metrics()[optimize] if costs is None else cost_metric(costs), min_recall, min_precision
     )
