@@ -1,16 +1,23 @@
 """How a leaderboard is shown: its best cells, its narrow form, and the lines around it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median_low
 
+import numpy as np
 import pandas as pd
 
+from automl.data.task import Task
+from automl.display.kinds import words_of
 from automl.display.tables import LEAST_NAME_WIDTH, Sheet, terminal
-from automl.results.evaluation import Evaluation
+from automl.metrics.counts import Array
+from automl.metrics.outcome import Outcome, Prediction
+from automl.results.evaluation import Evaluation, outcome_of
 from automl.results.leaderboard import Leaderboard
 from automl.results.study import Study
 
 _SHORT_STATES = {"raced out": "raced", "timed out": "timeout"}
-_USUAL_COLUMNS = 10
+_USUAL_COLUMNS, _REACH = 10, 8
 
 
 def board_sheet(board: Leaderboard, digits: int = 4) -> Sheet:
@@ -101,3 +108,39 @@ def class_line(study: Study) -> str:
     if target.positive is None:
         return f"{len(target.classes)} classes, {study.task.settings.average} average."
     return f"Positive class: {target.classes[target.positive]}."
+
+
+def result(task: Task, name: str, outcome: Outcome, on_holdout: bool) -> str:
+    """How a model did, for a reader who knows no metric."""
+    rows = "held-out rows" if on_holdout else "rows in cross-validation"
+    weighted = "" if outcome.weights is None else ", counted by weight"
+    said = words_of(task.kind).result(task, outcome)
+    return f"On {len(outcome.y):,} {rows}{weighted}, {name} {said}"
+
+
+def conclusion(study: Study, board: Leaderboard) -> list[str]:
+    """The winner's plain result, then the verdict."""
+    if board.verdict is None:
+        return []
+    row = next(row for row in board.rows if row.id == board.verdict.winner)
+    return [
+        result(study.task, row.name, pooled(study.task, row), row.on_holdout),
+        *board.verdict.lines,
+    ]
+
+
+def pooled(task: Task, row: Evaluation) -> Outcome:
+    return outcome_of(task, row.rows, Prediction.join(row.predictions))
+
+
+def within_reach(scores: Sequence[Array]) -> tuple[float, float]:
+    """The range to draw, given each row's scores with the leader's first.
+
+    One very poor model must not squeeze the rest into a dot.
+    """
+    known = [each for each in scores if len(each) and not np.isnan(each).any()]
+    best, every = known[0].mean(), np.concatenate(known)
+    gaps = [np.abs(each - best).max() for each in known]
+    reach = _REACH * max(median_low(gaps), gaps[0]) or np.inf
+    inside = every[np.abs(every - best) <= reach]
+    return float(inside.min()), float(inside.max())

@@ -15,6 +15,7 @@ from automl.modeling.prediction import with_predictions
 from automl.modeling.recipe import Combined
 from automl.results.evaluation import Evaluation
 from automl.results.study import Study
+from automl.results.verdict import shown
 
 
 def fold_table(study: Study, evaluation: Evaluation, metrics: Sequence[Metric]) -> pd.DataFrame:
@@ -42,8 +43,8 @@ def change_note(
     before, after = (study.scorer.mean(each, metric) for each in (best, result))
     if math.isnan(after):
         return ""
-    against = "" if math.isnan(before) else f", against {before:.4f} for {best.name}"
-    return f"{metric.name} is {after:.4f}{against}."
+    against = "" if math.isnan(before) else f", against {shown(before, 4)} for {best.name}"
+    return f"{metric.name} is {shown(after, 4)}{against}."
 
 
 def weights_note(study: Study, evaluation: Evaluation) -> str:

@@ -12,7 +12,9 @@ from automl.modeling.model import Model
 _FOLDERS = re.compile(r"""(?<![\w/.:)])(?:[A-Za-z]:[\\/]+|/)(?:[^\s'"/\\]+[\\/]+)+""")
 # A long message is cut short, perhaps inside its quotation.
 _QUOTED = re.compile(r"""(?<!\w)(['"])(.+?)(?:\1(?!\w)|$)""")
-_KEEPS_ROWS = re.compile(r"Neighbors|KNN|^(Nu)?SVC$|GaussianProcess|Nystroem|KernelPCA|^Label[SP]")
+_KEEPS_ROWS = re.compile(
+    r"Neighbors|KNN|^(Nu)?SV[CR]$|KernelRidge|GaussianProcess|Nystroem|KernelPCA|^Label[SP]"
+)
 _LONG = 12
 
 
@@ -57,4 +59,4 @@ def held(model: Model) -> list[str]:
             e.sources[0] for e in encoders if isinstance(e, kind) and e.names
         ):
             lines.append(f"It holds {what} {listed(names, 10)}.")
-    return lines or ["It holds the names of the columns and classes, and no rows or words."]
+    return lines or ["It holds the names of the columns and any classes, and no rows or words."]

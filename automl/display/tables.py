@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from tabulate import simple_separated_format, tabulate
 from automl.display import text
 
 LEAST_NAME_WIDTH, _LEAST_TEXT_WIDTH = 14, 24
+_NOISE, _OUTLIER, _HUGE = 1e-15, 1e5, 1e11
 _TIMES = ("TT", "TT (Sec)")
 
 
@@ -41,10 +43,9 @@ class Sheet:
         """The header, then the rows. `mark` is a format for the best cells."""
         flat = self.flat
         rows = [[escape(name) for name in flat.columns]]
+        styles = [self.number_style(column) for _, column in flat.items()]
         for label, values in zip(self.frame.index, flat.itertuples(index=False), strict=True):
-            shown = [
-                self._shown(value, name, escape) for name, value in zip(flat, values, strict=True)
-            ]
+            shown = [_shown(v, style, escape) for v, style in zip(values, styles, strict=True)]
             marked = [(label, name) in self.best for name in flat.columns]
             rows.append([mark.format(s) if m else s for s, m in zip(shown, marked, strict=True)])
         return rows
@@ -52,14 +53,22 @@ class Sheet:
     def alignments(self) -> list[str]:
         return ["right" if dtype.kind in "iuf" else "left" for dtype in self.flat.dtypes]
 
-    def _shown(self, value: object, column: str, escape: Callable[[object], str]) -> str:
-        if value is None or value is pd.NA or (isinstance(value, float) and math.isnan(value)):
-            return "-"
-        if isinstance(value, bool | np.bool_):
-            return "yes" if value else "no"
-        if isinstance(value, float):
-            return f"{value:z.{3 if column in _TIMES else self.digits}f}"
-        return escape(value)
+    def number_style(self, column: pd.Series) -> Callable[[float], str]:
+        """One form for a whole column, set by its usual size. An outlier gets an exponent."""
+        sizes = [abs(v) for v in column if isinstance(v, float) and _NOISE < abs(v) < math.inf]
+        usual, digits = median_low(sizes or [1]), 3 if column.name in _TIMES else self.digits
+        tiny = usual < 10 ** -max(digits - 1, 3) and column.name not in _TIMES
+        digits = min(digits, max(0, max(digits + 1, 5) - math.floor(math.log10(usual))))
+        huge = min(_HUGE, _OUTLIER * max(usual, 1))
+        return lambda v: f"{v:.2e}" if (tiny and v) or abs(v) >= huge else f"{v:z,.{digits}f}"
+
+
+def _shown(value: object, style: Callable[[float], str], escape: Callable[[object], str]) -> str:
+    if value is None or value is pd.NA or (isinstance(value, float) and math.isnan(value)):
+        return "-"
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    return style(value) if isinstance(value, float) else escape(value)
 
 
 def terminal(sheet: Sheet, width: int) -> str:

@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from automl.data.target import Target
@@ -87,7 +86,8 @@ class Subject:
 
     @property
     def score_name(self) -> str:
-        return "Decision score" if self.model.recipe.kind == "decision" else "Predicted probability"
+        names = {"decision": "Decision score", "value": "Predicted value"}
+        return names.get(self.model.recipe.kind, "Predicted probability")
 
     @property
     def where(self) -> str:
@@ -114,13 +114,6 @@ class Subject:
         flattery = ", chosen on these same rows" if chosen else ""
         return f"Threshold {self.threshold:.4g}{flattery}."
 
-    def require_scores(self) -> None:
-        if self.model.recipe.kind == "label":
-            raise InputError(
-                f"This plot needs scores, and {self.model.name} gives only labels. "
-                "Use plot='confusion_matrix', 'class_report' or 'error'."
-            )
-
 
 def caption(subjects: Sequence[Subject], *more: str) -> str:
     first = subjects[0]
@@ -131,35 +124,8 @@ def caption(subjects: Sequence[Subject], *more: str) -> str:
     return " ".join(filter(None, [opening, *more]))
 
 
-def require_one_scale(subjects: Sequence[Subject]) -> None:
-    """For plots with the score itself on an axis."""
-    for subject in subjects:
-        subject.require_scores()
-    if len({subject.model.recipe.kind for subject in subjects}) > 1:
-        raise InputError(
-            "Probabilities and decision scores cannot share an axis. Plot them apart, "
-            "or add probabilities with calibrate_model."
-        )
-
-
 def model_names(subjects: Sequence[Subject]) -> list[str]:
     """Models of one name are numbered by their place in the list."""
     names = [subject.model.name for subject in subjects]
     times = Counter(names)
     return [f"{name} ({n})" if times[name] > 1 else name for n, name in enumerate(names, 1)]
-
-
-def against_rest(outcome: Outcome, index: int | None) -> Outcome:
-    """One class against the others; or with None, every pair of row and class, pooled."""
-    scores, weights = outcome.prediction.scores, outcome.weights
-    if index is None:
-        size = scores.shape[1]
-        member, own = (outcome.y[:, None] == np.arange(size)).ravel(), scores.ravel()
-        weights = None if weights is None else np.repeat(weights, size)
-    else:
-        member, own = outcome.y == index, scores[:, index]
-    y, both = member.astype(np.intp), np.broadcast_to(own[:, None], (len(own), 2))
-    prediction = replace(outcome.prediction, labels=y, scores=both)
-    return Outcome(
-        y, prediction, replace(outcome.target, classes=(0, 1), positive=1), weights=weights
-    )

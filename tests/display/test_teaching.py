@@ -13,7 +13,8 @@ from sklearn.multiclass import OutputCodeClassifier
 from sklearn.naive_bayes import GaussianNB
 
 from automl import ClassificationExperiment, InputError, explain_metrics, pull, score_counts
-from automl.display.glossary import TERMS, explain_metric
+from automl.display.glossary import explain_metric
+from automl.tasks.classification.display.terms import TERMS
 
 COUNTS = [(5, 5, 10, 100), (37_257, 3_513, 510, 1_027), (10, 40, 40, 10), (3, 2, 4, 1_000_000)]
 WORKED = re.compile(r"([-(\d](?:[-+*/^()\d., ]|sqrt|ln)*) = (-?\d\.\d+)")

@@ -8,8 +8,7 @@ import pandas as pd
 from automl.data.custom_inputs import runs_first
 from automl.data.schema import Column
 from automl.display import privacy
-from automl.display.glossary import TERMS
-from automl.display.pages import slider
+from automl.display.kinds import words_of
 from automl.display.pages.blocks import Block, Bullets, Code, Section, Table, Text
 from automl.display.summaries import setup_table
 from automl.display.tables import Sheet
@@ -31,7 +30,7 @@ def summary(study: Study) -> str:
     task = study.task
     source = [] if task.table.path is None else [task.table.path.name]
     sizes = [counted(len(task.y), "row"), counted(len(task.schema.columns), "column")]
-    return " · ".join([*source, *sizes, f"{len(task.target.classes):,} classes"])
+    return " · ".join([*source, *sizes, task.kind.NAME])
 
 
 def data(study: Study) -> Section:
@@ -51,7 +50,7 @@ def _encoding(encoder: Encoder) -> str:
     if not isinstance(encoder, Categories):
         return "used as a number"
     if (encoder.table % 1).any():
-        return "each level replaced by its class rates, cross-fitted"
+        return "each level replaced by the mean target of its rows, cross-fitted"
     width = len(encoder.names)
     return "one code per level" if width == 1 else f"one-hot, in {width} columns"
 
@@ -117,14 +116,14 @@ def columns(study: Study, model: Model) -> Section:
 
 
 def glossary(study: Study, metrics: Sequence[Metric]) -> Section:
+    known = words_of(study.task.kind).meanings(study.task)
+
     def sentence(metric: Metric) -> str:
-        if not metric.custom and metric.id in TERMS:
-            return TERMS[metric.id].meaning
+        if not metric.custom and metric.id in known:
+            return known[metric.id]
         return f"Your own metric; {'higher' if metric.greater_is_better else 'lower'} is better."
 
-    further = [*(slider.METRICS if study.task.target.positive is not None else ())]
-    further += [metric for metric in study.metrics if metric.id == "pr_auc"]
-    rows = {metric.name: sentence(metric) for metric in [*metrics, *further]}
+    rows = {metric.name: sentence(metric) for metric in metrics}
     frame = pd.DataFrame(rows.items(), columns=["Metric", "Meaning"])
     return Section("metrics", "What the metrics mean", [Table("meanings", Sheet(frame))])
 

@@ -46,8 +46,9 @@ class Table:
         header, *rows = self.sheet.cells(escape, mark)
         for name, values in self.spreads.items():
             column = list(self.sheet.flat.columns).index(name)
+            style = self.sheet.number_style(self.sheet.frame[name])
             for row, value in zip(rows, values, strict=True):
-                row[column] += "" if math.isnan(value) else spread.format(value)
+                row[column] += "" if math.isnan(value) else spread.format(style(value))
         return [header, *rows]
 
 
@@ -61,11 +62,15 @@ class Board(Table):
 
 @dataclass(frozen=True)
 class Matrix:
-    """A confusion matrix: each cell as text, and as a share of its actual class."""
+    """A confusion matrix: each cell as text, and as a share of its actual class.
+
+    `names` says what each cell is called, where there are two classes.
+    """
 
     classes: Sequence[str]
     words: list[list[str]]
     shares: list[list[float]]
+    names: list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,7 @@ class Slider:
 class Picture:
     path: str
     title: str
+    caption: str
     svg: bytes
 
 

@@ -51,9 +51,9 @@ def _block(block: Block) -> str:
             fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
             return f"{fence}sh\n{code}\n{fence}"
         case Figures(pictures):
-            return "\n\n".join(f"![{picture.title}]({picture.path})" for picture in pictures)
+            return "\n\n".join(f"![{p.title}]({p.path})\n\n{_line(p.caption)}" for p in pictures)
         case Table():
-            header, *rows = block.cells(markdown, "**{}**", " ± {:.4f}")
+            header, *rows = block.cells(markdown, "**{}**", " ± {}")
             sides = block.sheet.alignments()
             return tabulate(rows, header, "pipe", colalign=sides, disable_numparse=True)
         case Matrix(classes, words):

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from automl.display.pages import slider
-from automl.display.pages.blocks import Block, Figures, Picture, Section, Table, Text
-from automl.display.plots import canvas, classes, curves, importance
-from automl.display.plots.chart import Chart
+from automl.display.kinds import report_of
+from automl.display.pages.blocks import Block, Section, Table, Text
+from automl.display.pages.figures import figures
+from automl.display.plots import importance
 from automl.display.privacy import scrubbed
 from automl.display.progress import Progress
 from automl.display.tables import Sheet
@@ -22,8 +22,6 @@ from automl.modeling.model import Model
 from automl.results.evaluation import Evaluation
 from automl.results.leaderboard import Leaderboard
 from automl.results.study import Study
-
-_MOST_CLASSES_IN_TABLE = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +44,7 @@ class Views:
 
         holdout = Subject(study, model, True, recorded, session)
         folds = replace(holdout, on_holdout=False)
-        unseen = model.origin_.split == study.task.split_key
+        unseen = model.origin_.split == study.task.split_key and len(holdout.rows) > 0
         try:
             validated = folds.evaluation.ok
         except InputError:  # It was prepared otherwise, so no folds here describe it.
@@ -62,19 +60,16 @@ def sections(views: Views, board: Leaderboard) -> list[Section]:
     blocks: list[Block] = [Text(_introduction(views, board))]
     if subject is None:
         return [Section("model", name, blocks)]
-    blocks += [*_scores(views, board), *_per_class(subject)]
-    charts = {"feature": importance.importance(subject, effort=QUICK)}
-    if curves.can_draw(subject):
-        charts = {"auc": curves.roc([subject]), "pr": curves.precision_recall([subject])} | charts
-    found = [Section("model", name, blocks)]
-    if subject.target.positive is not None and curves.can_draw(views.folds or subject):
-        found.append(slider.section(views.folds or subject))
+    own = report_of(subject.target.kind)
+    blocks += [*_scores(views, board), *own.about_model(subject)]
+    charts = own.charts(subject) | {"feature": importance.importance(subject, effort=QUICK)}
+    found = [Section("model", name, blocks), *own.sections(views.folds or subject)]
     about = (
         "A column's importance is how much the score suffers when its values are shuffled. "
         "Columns that carry the same information hide each other's."
     )
-    title = "Curves and importances" if len(charts) > 1 else "Importances"
-    return [*found, Section("figures", title, [_figures(charts), Text(about, "aside")])]
+    title = "Plots and importances" if len(charts) > 1 else "Importances"
+    return [*found, Section("figures", title, [figures(charts), Text(about, "aside")])]
 
 
 def _introduction(views: Views, board: Leaderboard) -> str:
@@ -87,6 +82,8 @@ def _introduction(views: Views, board: Leaderboard) -> str:
     if views.holdout:
         words += [f"It learned from the {len(task.split.train):,} training rows."]
         words += [views.holdout.cut]
+    elif not len(task.split.valid):
+        words += ["With no holdout, the scores below are out-of-fold."]
     else:
         words += [
             "It was finalized, or fitted on other rows, so it may have seen the holdout and has no "
@@ -114,25 +111,3 @@ def _scores(views: Views, board: Leaderboard) -> list[Block]:
     notes = scrubbed(views.study.task, dict.fromkeys(filter(None, reasons)))
     shown = Table("scores", Sheet(table.astype(float)), spreads.astype(float))
     return [shown, *(Text(f"{note}.", "aside") for note in notes)]
-
-
-def _per_class(subject: Subject) -> list[Block]:
-    matrix: Block
-    if len(subject.classes) <= _MOST_CLASSES_IN_TABLE:
-        matrix = slider.matrix(subject, classes.confusion_table(subject).to_numpy())
-    else:
-        matrix = _figures({"confusion_matrix": classes.confusion(subject)})
-    table = Table(
-        "classes",
-        Sheet(classes.class_table(subject).set_axis(pd.Index(subject.classes, name="Class"))),
-    )
-    return [Text(f"Confusion matrix, on {subject.where}", "heading"), matrix, table]
-
-
-def _figures(charts: dict[str, Chart]) -> Figures:
-    return Figures(
-        [
-            Picture(f"figures/{name}.svg", c.title, canvas.compose([c], c.caption).for_page())
-            for name, c in charts.items()
-        ]
-    )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from automl.display import board as boards
+from automl.display.kinds import report_of
 from automl.display.pages.blocks import Block, Board, Bullets, Facts, Section, Table, Text
 from automl.display.pages.performance import Views
 from automl.display.privacy import scrubbed
@@ -14,15 +15,18 @@ from automl.display.summaries import steps_notes, steps_table
 from automl.display.tables import Sheet
 from automl.results.leaderboard import Leaderboard
 from automl.results.study import Study
-from automl.results.verdict import Verdict
+from automl.results.verdict import Verdict, shown
 
 
 def verdict(views: Views, board: Leaderboard) -> Section:
     study, found = views.study, board.verdict
     blocks: list[Block] = [Text("No model finished, so there is no winner.", "lead")]
     if found is not None:
-        first, *rest = found.lines
-        blocks = [Text(first, "lead"), *map(Text, rest), _facts(views, board, found)]
+        blocks = [*map(Text, found.lines), _facts(views, board, found)]
+    if subject := views.holdout or views.folds:
+        own = report_of(study.task.kind).assurances(subject)
+        result = boards.result(study.task, views.model.name, subject.outcome, subject.on_holdout)
+        blocks = [Text(result, "lead"), *map(Text, own), *blocks]
     findings = study.task.findings
     serious = findings.loc[findings["severity"] == "serious", "message"]
     blocks += [Text(message, "warning") for message in serious]
@@ -34,13 +38,13 @@ def _facts(views: Views, board: Leaderboard, found: Verdict) -> Facts:
     items = []
     if not math.isnan(found.expected_score):
         low, high = found.interval
-        remark = f"95% interval {low:.3f} to {high:.3f}"
-        items.append((f"Expected {found.metric}", f"{found.expected_score:.3f}", remark))
+        remark = f"95% interval {shown(low)} to {shown(high)}"
+        items.append((f"Expected {found.metric}", shown(found.expected_score), remark))
     if views.holdout and not math.isnan(score := board.sort.score(views.holdout.outcome)[0]):
-        items.append((f"Holdout {found.metric}", f"{score:.3f}", views.model.name))
+        items.append((f"Holdout {found.metric}", shown(score), views.model.name))
     if not math.isnan(found.dummy_score):
         remark = "clearly beaten" if found.beats_dummy else "not clearly beaten"
-        items.append((f"Dummy's {found.metric}", f"{found.dummy_score:.3f}", remark))
+        items.append((f"Dummy's {found.metric}", shown(found.dummy_score), remark))
     if len(found.tied) > 1:
         remark = f"of the {finished} that finished"
         items.append(("Models tied for the lead", str(len(found.tied)), remark))
@@ -49,6 +53,8 @@ def _facts(views: Views, board: Leaderboard, found: Verdict) -> Facts:
 
 def _holdout_line(study: Study, board: Leaderboard) -> str:
     """The count includes this report's own use."""
+    if not len(study.task.split.valid):
+        return "No rows were kept back as a holdout."
     uses = study.history.holdout_uses
     times = "once" if uses == 1 else f"{uses:,} times"
     line = f"The holdout was scored {times} in all." if uses else "The holdout was never scored."

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from automl.display.board import within_reach
 from automl.display.pages.blocks import Board, Page, Slider, Table
 from automl.display.text import plain
 from automl.metrics.counts import ratio
@@ -26,7 +27,7 @@ class _Cell:
 
 
 def _rows(table: Table) -> Iterator[list[_Cell]]:
-    shown = table.cells(lambda v: html.escape(plain(v)), "<b>{}</b>", " <small>± {:.4f}</small>")
+    shown = table.cells(lambda v: html.escape(plain(v)), "<b>{}</b>", " <small>± {}</small>")
     for row in shown if isinstance(table, Board) else ():
         row[0] = row[0].replace("_", "_<wbr>")  # A long id breaks between its words.
     flat, sides = table.sheet.flat, table.sheet.alignments()
@@ -39,12 +40,9 @@ def _ranges(board: Board) -> list[tuple[float, ...] | None]:
     """Each row's mean less its spread, mean, and mean plus its spread, from 0 to 100."""
     means = board.sheet.frame[board.sort].to_numpy()
     marks = means[:, None] + board.spreads[board.sort].fillna(0).to_numpy()[:, None] * [-1, 0, 1]
-    known = marks[~np.isnan(means)]
-    if not known.size:
+    if np.isnan(means).all():
         return [None] * len(marks)
-    # One very poor model must not squeeze the rest into a dot; it is drawn at the edge.
-    reach = 4 * np.median(np.abs(known - known[0, 1]).max(1)) or np.inf
-    places = marks.clip(known[0, 1] - reach, known[0, 1] + reach)
+    places = marks.clip(*within_reach(list(marks)))
     places = 100 * ratio(places - np.nanmin(places), np.nanmax(places) - np.nanmin(places))
     return [None if np.isnan(m) else tuple(p.round(1)) for m, p in zip(means, places, strict=True)]
 

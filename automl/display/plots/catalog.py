@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from automl.display.plots import boundary, classes, curves, folds, importance, thresholds
+from automl.display.kinds import plots_of
+from automl.display.plots import folds, importance
 from automl.display.plots.chart import Chart
 from automl.errors import InputError, listed, unknown
-from automl.inspection.scored_model import Subject, caption
+from automl.inspection.scored_model import Subject
 from automl.settings.options import one_of
+from automl.task_kind import NAMES, TaskKind, kind_named
 
 _ROWS = ("holdout", "out-of-fold")
 
@@ -26,38 +28,32 @@ class Plot:
     many: Callable[[Sequence[Subject]], Chart] | None = None
     rows: tuple[str, ...] = _ROWS
     takes_metric: bool = False
+    options: tuple[str, ...] = ()
 
     def on_holdout(self, rows: str | None) -> bool:
-        if rows is not None:
-            one_of(*self.rows).check("rows", rows)
-        return (rows or self.rows[0]) == "holdout"
+        return on_holdout(rows, self.rows)
 
     def chart(self, subjects: Sequence[Subject]) -> Chart:
         if self.many and subjects:
             return self.many(subjects)
         if self.one and len(subjects) == 1:
             return self.one(subjects[0])
-        overlays = [name for name, plot in PLOTS.items() if plot.many]
+        own = plots_of(subjects[0].target.kind).PLOTS if subjects else {}
+        overlays = [name for name, plot in (own | _SHARED).items() if plot.many]
         raise InputError(
-            f"Pass one fitted model; got {len(subjects)}. "
-            f"The plots that overlay a list of models are {listed(overlays)}."
+            f"Pass one fitted model; got {len(subjects)}."
+            + f" The plots that overlay a list of models are {listed(overlays)}." * bool(subjects)
         )
 
 
-PLOTS = {
-    "auc": Plot("AUC", many=curves.roc),
-    "pr": Plot("Precision Recall", many=curves.precision_recall),
-    "confusion_matrix": Plot("Confusion Matrix", classes.confusion),
-    "class_report": Plot("Class Report", classes.class_report),
-    "error": Plot("Prediction Error", classes.errors),
-    "threshold": Plot("Threshold", many=thresholds.threshold, rows=_ROWS[::-1], takes_metric=True),
-    "distribution": Plot("Score Distribution", thresholds.distribution),
-    "calibration": Plot("Calibration Curve", many=curves.calibration),
-    "lift": Plot("Lift Chart", many=curves.lift),
-    "gain": Plot("Gain Chart", many=curves.gain),
-    "ks": Plot("KS Statistic Plot", many=curves.ks),
+def on_holdout(rows: str | None, allowed: Sequence[str] = _ROWS) -> bool:
+    if rows is not None:
+        one_of(*allowed).check("rows", rows)
+    return (rows or allowed[0]) == "holdout"
+
+
+_SHARED = {
     "learning": Plot("Learning Curve", many=folds.learning, rows=_ROWS[1:], takes_metric=True),
-    "boundary": Plot("Decision Boundary", boundary.boundary),
     "feature": Plot("Feature Importance", importance.importance, takes_metric=True),
     "feature_all": Plot("Feature Importance (All)", importance.all_importances, takes_metric=True),
     "leaderboard": Plot("Leaderboard", rows=_ROWS[1:], takes_metric=True),
@@ -68,8 +64,10 @@ _INSTEAD = {
     "tree": "Pass model.estimator_ to sklearn.tree.plot_tree.",
     "vc": "Use tune_model(model, custom_grid=..., return_tuner=True).",
     "rfe": "Use plot='feature_all', or setup(feature_selection=True).",
-    "manifold": "Use plot='boundary'.",
-    "dimension": "Use plot='boundary'.",
+    "cooks": "Use plot='residuals'.",
+    "residuals_interactive": "Use plot='residuals'.",
+    "manifold": "With classes, use plot='boundary'.",
+    "dimension": "With classes, use plot='boundary'.",
     "pfi": "Use plot_model(model, 'feature').",
     "msa": "Use plot_model(model, 'feature').",
     "pdp": "Use interpret_model(model, 'correlation', feature=...).",
@@ -83,27 +81,44 @@ def check_name(name: object, choices: Sequence[str]) -> None:
         raise unknown("plot", name, choices)
 
 
-def find(name: str, metric: str | None, options: Mapping[str, Any] | None) -> Plot:
-    check_name(name, list(PLOTS))
-    if metric is not None and not PLOTS[name].takes_metric:
-        takers = listed(key for key, plot in PLOTS.items() if plot.takes_metric)
+def find(
+    name: str | None,
+    metric: str | None,
+    options: Mapping[str, Any] | None,
+    kind: TaskKind = kind_named(),  # noqa: B008
+) -> Plot:
+    plots = plots_of(kind).PLOTS | _SHARED
+    name = next(iter(plots)) if name is None else name
+    for other in NAMES if isinstance(name, str) and name not in plots else ():
+        if name in (theirs := plots_of(kind_named(other))).PLOTS:
+            raise InputError(
+                f"The plot {name!r} is about {theirs.ABOUT}, and this is a {kind.NAME}. "
+                f"Choose from {listed(plots, len(plots))}."
+            )
+    check_name(name, list(plots))
+    plot = plots[name]
+    if metric is not None and not plot.takes_metric:
+        takers = listed(key for key, each in plots.items() if each.takes_metric)
         raise InputError(f"metric has no effect on plot={name!r}. It is for {takers}.")
     if not options:
-        return PLOTS[name]
-    if name != "confusion_matrix" or list(options) != ["percent"]:
+        return plot
+    if plot.one is None or set(options) - set(plot.options):
         raise InputError(
             "plot_kwargs takes only {'percent': True}, for plot='confusion_matrix'. For anything "
             "else, change the matplotlib Figure that is returned."
         )
-    return replace(PLOTS[name], one=partial(classes.confusion, percent=options["percent"]))
+    return replace(plot, one=partial(plot.one, **options))
 
 
 def overview(subject: Subject) -> list[Chart]:
     """The main plots that the model and rows allow. The first holds the table and the caption."""
-    report, weights = classes.class_report(subject), importance.importance(subject)
-    words = f"{caption([subject], subject.cut)} Importance: {weights.caption}"
-    charts = [replace(report, caption=words), classes.confusion(subject)]
-    if curves.can_draw(subject):
-        charts += [curves.roc([subject]), curves.precision_recall([subject])]
-        charts.append(thresholds.distribution(subject))
-    return [*charts, weights]
+    first, *rest = plots_of(subject.target.kind).overview(subject)
+    weights = importance.importance(subject)
+    return [
+        replace(first, caption=f"{first.caption} Importance: {weights.caption}"),
+        *rest,
+        weights,
+    ]
+
+
+PLOTS = {"auc": Plot("")}

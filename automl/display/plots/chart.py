@@ -9,6 +9,8 @@ import pandas as pd
 import wcwidth
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
 from automl.display.text import LONGEST_NAME, short
@@ -97,3 +99,10 @@ def stacked(axes: Axes, parts: Array) -> list[Any]:
     """Horizontal bars, with a colour for each row of `parts`."""
     stacks = zip(parts, parts.cumsum(0) - parts, colours(len(parts)), strict=True)
     return [axes.barh(range(len(p)), p, 0.7, left=start, color=c) for p, start, c in stacks]
+
+
+def number_ticks(*sides: Axis) -> None:
+    """For an axis in the target's units, which may be huge or tiny."""
+    for side in sides:
+        side.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        side.set_major_formatter("{x:z,.10g}")

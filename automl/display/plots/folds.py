@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from automl.data.split import Fold
 from automl.data.task import Task
-from automl.display.board import class_line
+from automl.display.board import class_line, within_reach
 from automl.display.plots import chart
 from automl.display.plots.chart import Chart
 from automl.display.text import short
@@ -103,16 +103,18 @@ def leaderboard(study: Study, board: Leaderboard, marked: Collection[str | None]
     scores = [study.scorer.fold_scores(row, metric)[:, 0] for row in rows]
     by_fold = pd.DataFrame(list(map(list, scores)), board.table.index).add_prefix("Fold ")
     table = board.table[["Model", metric.name]].join([by_fold, board.table[["Tied", "Status"]]])
+    low, high = within_reach(scores)
+    beyond = any(((each < low) | (each > high)).any() for each in scores)
     labels = ["tied with the leader", "behind, or not tested", "one fold"]
     names = [f"{row.name} ({row.id})" if _namesakes(board, row.name) else row.name for row in rows]
 
     def draw(axes: Axes) -> None:
         places, means, tied = (
             np.arange(len(rows)),
-            table[metric.name],
+            table[metric.name].clip(low, high),
             table["Tied"].to_numpy(bool, na_value=False),
         )
-        every = np.concatenate(scores), np.repeat(places, list(map(len, scores)))
+        every = np.concatenate(scores).clip(low, high), np.repeat(places, list(map(len, scores)))
         handles = [
             *axes.plot(means[tied], places[tied], "D", color=chart.BLUE, zorder=3),
             *axes.plot(means[~tied], places[~tied], "D", color=chart.GREY, mfc="white", zorder=3),
@@ -138,6 +140,7 @@ def leaderboard(study: Study, board: Leaderboard, marked: Collection[str | None]
 
     where = "holdout scores" if rows[0].on_holdout else "means of the out-of-fold scores"
     words = f"Diamonds are {where}. {class_line(study)}"
+    words += " Scores far behind the rest are drawn at the edge." * beyond
     height = chart.with_legend(labels, chart.rows_height(len(rows)))
     return Chart("Leaderboard", words, table, draw, height, 7.2)
 

@@ -7,13 +7,14 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
+from automl.data.new_rows import read_rows
 from automl.display.plots import chart
 from automl.display.plots.chart import Chart
 from automl.display.text import short
 from automl.errors import InputError, unknown
 from automl.inspection.scored_model import Subject
 from automl.inspection.shap_values import Effects, explain
-from automl.reading.sources import read_table
+from automl.results.verdict import shown as number
 from automl.settings.options import whole
 
 _MOST_ROWS, _MOST_SHOWN = 100, 15
@@ -33,10 +34,10 @@ def interpret(
     if feature is not None and feature not in used:
         raise unknown("feature", feature, used)
     if given is None:
+        subject.study.require_holdout("pass X_new_sample")
         rows, where = task.input_rows(task.split.valid), "holdout"
     else:
-        table = given if isinstance(given, pd.DataFrame) else read_table(model.named(given)).frame
-        rows, where = table, "given"
+        rows, where = read_rows(model.design.schema, model.named(given)).frame, "given"
     if not len(rows):
         raise InputError("X_new_sample has no rows. Pass at least one.")
     if plot == "reason":
@@ -81,18 +82,20 @@ def _table(found: Effects, columns: list[int], classes: list[int]) -> pd.DataFra
             "Row": found.cells.index.to_flat_index(),
             "Column": found.names[column],
             "Value": _spelled(found, column).to_numpy(object),
-            "Class": found.subject.target.classes[index],
+            "Class": (found.subject.target.classes or [None])[index],
             "SHAP": found.values[:, column, index],
             "Base": found.base[index],
         }
         for column in columns
         for index in classes
     )
-    return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+    table = pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+    return table if found.subject.classes else table.drop(columns="Class")
 
 
 def _unit(found: Effects, classes: list[int]) -> str:
-    of = f" of {short(found.subject.classes[classes[0]], 20)}" if len(classes) == 1 else ""
+    names = found.subject.classes or [found.subject.target.name]
+    of = f" of {short(names[classes[0]], 20)}" if len(classes) == 1 else ""
     return f"effect on the {found.subject.score_name.lower().removeprefix('predicted ')}{of}"
 
 
@@ -162,7 +165,8 @@ def _correlation(found: Effects, place: str, feature: str | None) -> Chart:
 
 
 def _reason(found: Effects, place: str) -> Chart:
-    subject, called = found.subject, int(found.labels[0])
+    subject = found.subject
+    called = int(found.labels[0]) if subject.classes else 0
     index = called if subject.target.positive is None else subject.target.positive
     table = _table(found, _weightiest(found, [index]), [index])
     shown, rest = table.iloc[:_MOST_SHOWN], table["SHAP"].iloc[_MOST_SHOWN:]
@@ -175,7 +179,9 @@ def _reason(found: Effects, place: str) -> Chart:
     def draw(axes: Axes) -> None:
         tints = [chart.ORANGE if effect > 0 else chart.BLUE for effect in effects]
         bars = axes.barh(range(len(names)), effects, 0.65, color=tints)
-        axes.bar_label(bars, fmt="{:+z.3f}", padding=3, size=8.5)
+        axes.bar_label(
+            bars, fmt=lambda value: "+" * bool(value > 0) + number(value), padding=3, size=8.5
+        )
         axes.axvline(0, color=chart.GREY, linewidth=0.8)
         axes.use_sticky_edges = False
         axes.margins(x=0.22)
@@ -184,9 +190,10 @@ def _reason(found: Effects, place: str) -> Chart:
 
     base = found.base[index]
     remark = (
-        f"The effects take the score from the usual {base:.3f} to "
-        f"{base + table['SHAP'].sum():.3f}. Predicted class: {subject.classes[called]}."
+        f"The effects take the {subject.score_name.lower()} from the usual {number(base)} to "
+        f"{number(base + table['SHAP'].sum())}."
     )
+    remark += f" Predicted class: {subject.classes[called]}." if subject.classes else ""
     size = chart.rows_height(len(names)), chart.width_for(names) + 0.8
     return Chart("SHAP for one row", _caption(found, place, remark), table, draw, *size)
 

@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 
 from automl.display.plots import chart
 from automl.display.plots.chart import Chart
-from automl.display.plots.curves import thinned
 from automl.display.text import short
-from automl.inspection.scored_model import Subject, caption, model_names, require_one_scale
+from automl.inspection.scored_model import Subject, caption, model_names
 from automl.metrics.counts import ratio
 from automl.metrics.registry import Metric, Metrics
 from automl.metrics.threshold import Goal
+from automl.tasks.classification.display.curves import require_one_scale, require_scores, thinned
 from automl.tasks.classification.sweep import search
 
 _BINS = 20
@@ -104,7 +104,7 @@ def _histograms(subject: Subject) -> pd.DataFrame:
 
 
 def distribution(subject: Subject) -> Chart:
-    subject.require_scores()
+    require_scores(subject)
     table, positive = _histograms(subject), subject.target.positive
     names = [short(name) for name in table["Class"].iloc[::_BINS]]
     shares = table["Share"].to_numpy().reshape(-1, _BINS)

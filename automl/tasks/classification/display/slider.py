@@ -4,19 +4,22 @@ import math
 
 import numpy as np
 
+from automl.data.target import Target
 from automl.display.pages.blocks import Matrix, Section, Slider, Stop, Text
-from automl.display.plots.classes import amount, confusion_table
 from automl.inspection.scored_model import Subject
 from automl.metrics.counts import Array, Counts, ratio
 from automl.metrics.registry import Metrics
+from automl.tasks.classification.display.classes import as_shown, confusion_table
+from automl.tasks.classification.display.words import amount
 from automl.tasks.classification.sweep import sweep
 
 METRICS = [m for m in Metrics() if m.of_counts and (m.shown or m.id == "macro_f1")]
 
 
-def matrix(subject: Subject, cells: Array) -> Matrix:
+def matrix(target: Target, cells: Array) -> Matrix:
+    classes, cells, names = as_shown(target, cells)
     shares = ratio(cells, cells.sum(1, keepdims=True)).round(2)
-    return Matrix(subject.classes, [list(map(amount, row)) for row in cells], shares.tolist())
+    return Matrix(classes, [list(map(amount, row)) for row in cells], shares.tolist(), names)
 
 
 def _cuts(subject: Subject, scores: Array) -> Array:
@@ -33,7 +36,7 @@ def _stop(subject: Subject, threshold: float, cells: Array) -> Stop:
     counts = Counts(cells.diagonal(), cells.sum(1), cells.sum(0), positive)
     scores = [float(metric.of_counts(counts)) for metric in METRICS if metric.of_counts]
     words = ["-" if math.isnan(score) else f"{score:z.4f}" for score in scores]
-    return Stop(f"{threshold:z.4g}", matrix(subject, cells), words)
+    return Stop(f"{threshold:z.4g}", matrix(subject.target, cells), words)
 
 
 def section(subject: Subject) -> Section:
@@ -46,7 +49,7 @@ def section(subject: Subject) -> Section:
     cells = cells if positive else cells[:, ::-1, ::-1]
     stops = [_stop(subject, cut, each) for cut, each in zip(cuts, cells, strict=True)]
     place = int(np.searchsorted(cuts, own))
-    stops.insert(place, _stop(subject, own, confusion_table(subject).to_numpy(float)))
+    stops.insert(place, _stop(subject, own, confusion_table(outcome).to_numpy(float)))
     words = (
         f"A row is called {subject.classes[positive]} when its {subject.score_name.lower()} is at "
         f"least the threshold. These counts are on {subject.where}"
@@ -54,7 +57,7 @@ def section(subject: Subject) -> Section:
     words += (
         ". A threshold chosen on them would spoil the holdout as a test."
         if subject.on_holdout
-        else ", so choosing from them leaves the holdout a fair test."
+        else ", so choosing from them leaves any holdout a fair test."
     )
     advice = "The saved model keeps its own threshold; optimize_threshold makes one with another."
     slider = Slider([metric.name for metric in METRICS], stops, place)

@@ -6,24 +6,23 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from automl.data.target import Target
 from automl.display.plots import chart
 from automl.display.plots.chart import Chart
 from automl.display.text import short
 from automl.inspection.scored_model import Subject, caption
 from automl.metrics import counts
 from automl.metrics.counts import Array, ratio, tally
+from automl.metrics.outcome import Outcome
+from automl.tasks.classification.display.words import amount
 
 _MOST_WRITTEN, _MOST_TICKS = 20, 100
+_CELL_NAMES = [["true positives", "false negatives"], ["false positives", "true negatives"]]
 _RATES = {"Precision": counts.precision, "Recall": counts.recall, "F1": counts.f1}
 
 
-def amount(value: float) -> str:
-    """A count of rows, or a sum of their weights."""
-    return f"{value:,.0f}" if value % 1 == 0 or value >= 1000 else f"{value:.4g}"
-
-
-def confusion_table(subject: Subject) -> pd.DataFrame:
-    outcome, labels = subject.outcome, list(subject.target.classes)
+def confusion_table(outcome: Outcome) -> pd.DataFrame:
+    labels = list(outcome.target.classes)
     size = len(labels)
     cells = tally(outcome.y * size + outcome.prediction.labels, outcome.mass, size * size)
     return pd.DataFrame(
@@ -31,6 +30,13 @@ def confusion_table(subject: Subject) -> pd.DataFrame:
         pd.Index(labels, name="Actual"),
         pd.Index(labels, name="Predicted"),
     )
+
+
+def as_shown(target: Target, cells: Array) -> tuple[list[str], Array, list[list[str]]]:
+    """The classes, the cells and their names, with the true positives always at the top left."""
+    step = -1 if target.positive else 1
+    names = [] if target.positive is None else _CELL_NAMES
+    return [str(label) for label in target.classes[::step]], cells[::step, ::step], names
 
 
 def class_table(subject: Subject) -> pd.DataFrame:
@@ -64,8 +70,8 @@ def _shade(axes: Axes, shares: Array, words: list[list[str]] | None, size: float
 
 
 def confusion(subject: Subject, *, percent: bool = False) -> Chart:
-    table, names = confusion_table(subject), subject.classes
-    cells, size = table.to_numpy(), len(names)
+    table, size = confusion_table(subject.outcome), len(subject.classes)
+    names, cells, kinds = as_shown(subject.target, table.to_numpy())
     written = size <= _MOST_WRITTEN
     side = float(np.clip(0.45 * size, 2.9, 8.5))
     room = chart.inches(names) * (1 if written else 0.7)
@@ -75,7 +81,9 @@ def confusion(subject: Subject, *, percent: bool = False) -> Chart:
         shares = ratio(cells, cells.sum(1, keepdims=True))
         values, spell = (shares, "{:.0%}".format) if percent else (cells, amount)
         words = [[spell(value) for value in row] for row in values] if written else None
-        _shade(axes, shares, words, 12 if size < 5 else 8.5)
+        if words and kinds:
+            words = np.char.add(np.char.add(words, "\n"), kinds).tolist()
+        _shade(axes, shares, words, 11 if size < 5 else 8.5)
         ticks = range(0, size, -(-size // _MOST_TICKS))
         labels = [short(names[tick]) for tick in ticks]
         turn = {"rotation": 45 if written else 90, "ha": "right", "rotation_mode": "anchor"}
@@ -107,7 +115,7 @@ def class_report(subject: Subject) -> Chart:
 
 
 def errors(subject: Subject) -> Chart:
-    table, names = confusion_table(subject), subject.classes
+    table, names = confusion_table(subject.outcome), subject.classes
     cells = table.to_numpy()
     if len(names) <= chart.MOST_NAMED:
         parts, labels = cells.T, [f"predicted {short(name)}" for name in names]

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from automl.display.glossary import TERMS
 from automl.metrics import counts
 from automl.metrics.counts import Array, Counts
 from automl.metrics.outcome import Outcome
 from automl.tasks.classification import score_metrics as scores
+from automl.tasks.classification.display.terms import TERMS
 
 _MOST_TERMS = 6
 _MOST_DIGITS = 12

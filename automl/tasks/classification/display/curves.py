@@ -8,21 +8,19 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from automl.display.glossary import grade
 from automl.display.plots import chart
 from automl.display.plots.chart import Chart
 from automl.display.text import short
 from automl.errors import InputError, listed
 from automl.inspection.scored_model import (
     Subject,
-    against_rest,
     caption,
     model_names,
-    require_one_scale,
 )
 from automl.metrics.counts import class_mean, ratio, tally
 from automl.metrics.outcome import Outcome
 from automl.tasks.classification import score_metrics as scores
+from automl.tasks.classification.display.terms import grade
 from automl.tasks.classification.sweep import sweep
 
 FPR, TPR, CALLED = "False positive rate", "True positive rate", "Share of rows, best scores first"
@@ -43,6 +41,41 @@ class Curve:
 
 def can_draw(subject: Subject) -> bool:
     return subject.model.recipe.kind != "label" and (subject.outcome.counts.actual > 0).sum() > 1
+
+
+def require_scores(subject: Subject) -> None:
+    if subject.model.recipe.kind == "label":
+        raise InputError(
+            f"This plot needs scores, and {subject.model.name} gives only labels. "
+            "Use plot='confusion_matrix', 'class_report' or 'error'."
+        )
+
+
+def require_one_scale(subjects: Sequence[Subject]) -> None:
+    """For plots with the score itself on an axis."""
+    for subject in subjects:
+        require_scores(subject)
+    if len({subject.model.recipe.kind for subject in subjects}) > 1:
+        raise InputError(
+            "Probabilities and decision scores cannot share an axis. Plot them apart, "
+            "or add probabilities with calibrate_model."
+        )
+
+
+def against_rest(outcome: Outcome, index: int | None) -> Outcome:
+    """One class against the others; or with None, every pair of row and class, pooled."""
+    scores, weights = outcome.prediction.scores, outcome.weights
+    if index is None:
+        size = scores.shape[1]
+        member, own = (outcome.y[:, None] == np.arange(size)).ravel(), scores.ravel()
+        weights = None if weights is None else np.repeat(weights, size)
+    else:
+        member, own = outcome.y == index, scores[:, index]
+    y, both = member.astype(np.intp), np.broadcast_to(own[:, None], (len(own), 2))
+    prediction = replace(outcome.prediction, labels=y, scores=both)
+    return Outcome(
+        y, prediction, replace(outcome.target, classes=(0, 1), positive=1), weights=weights
+    )
 
 
 def thinned(points: pd.DataFrame, *keep: int) -> pd.DataFrame:
@@ -131,7 +164,7 @@ def _averages(outcome: Outcome, curves: list[Curve], trace: Trace) -> Iterator[C
 def _curves(subjects: Sequence[Subject], trace: Trace, averaged: bool) -> tuple[list[Curve], str]:
     """A curve per class for one model, or per model for several; and what to say about them."""
     for subject in subjects:
-        subject.require_scores()
+        require_scores(subject)
     first, several = subjects[0], len(subjects) > 1
     binary = first.target.positive is not None
 
