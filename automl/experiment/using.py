@@ -77,7 +77,8 @@ class Using(Searching):
         from automl.display.plots import catalog, folds
         from automl.results.standings import current, overall
 
-        study, kind = self.study, catalog.find("auc" if plot is None else plot, metric, plot_kwargs)
+        study = self.study
+        kind = catalog.find(plot, metric, plot_kwargs, study.task.kind)
         on_holdout = kind.on_holdout(rows) and self._may_use_holdout(rows)
         subjects = [self._subject(m, on_holdout, verbose, metric) for m in as_list(estimator)]
 
@@ -124,10 +125,10 @@ class Using(Searching):
         """
         from automl.display.plots import catalog
 
-        on_holdout = catalog.PLOTS["auc"].on_holdout(rows) and self._may_use_holdout(rows)
+        on_holdout = catalog.on_holdout(rows) and self._may_use_holdout(rows)
         subject = self._subject(estimator, on_holdout, verbose)
         figure = self._figure(lambda: catalog.overview(subject), "Evaluation", save, scale, verbose)
-        self._console(verbose).notes([f"Scores per class on {subject.where}. {subject.cut}"])
+        self._console(verbose).notes([f"Scores on {subject.where}. {subject.cut}"])
         self._show(self.pull(pop=True), verbose)
         return figure
 
@@ -210,7 +211,7 @@ class Using(Searching):
         --------
         >>> score_counts(tp=40, fp=10, fn=20, tn=130)["Recall"]
         """
-        from automl.display.explanations import explain_counts
+        from automl.tasks.classification.display.explaining import explain_counts
 
         return self._explained(explain_counts((tp, fp, fn, tn), brief=True), verbose).scores
 
@@ -234,7 +235,8 @@ class Using(Searching):
         --------
         >>> explanation = explain_metrics(best)
         """
-        from automl.display.explanations import explain_counts, explain_model
+        from automl.display.explanations import explain_model
+        from automl.tasks.classification.display.explaining import explain_counts
 
         if not hasattr(model_or_counts, "fit"):
             return self._explained(explain_counts(model_or_counts), verbose)
