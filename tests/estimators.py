@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 
 
@@ -57,6 +58,12 @@ class LabelsOnly(ClassifierMixin, BaseEstimator):
 
     def predict(self, X):
         return (X[:, 0] > 0).astype(int)
+
+
+class SlowGuess(DummyClassifier):
+    def fit(self, X, y):
+        time.sleep(1)
+        return super().fit(X, y)
 
 
 def fits(log):

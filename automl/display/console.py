@@ -12,7 +12,7 @@ import wcwidth
 
 from automl.display import board as boards
 from automl.display import tables, text
-from automl.display.progress import Extent, Progress
+from automl.display.progress import Extent, NotebookScreen, Progress, Screen, TerminalScreen
 from automl.display.tables import Sheet
 from automl.results.leaderboard import Leaderboard
 from automl.results.study import Study
@@ -98,14 +98,14 @@ class Console:
             self.table(Sheet(tied, digits))
 
     @contextlib.contextmanager
-    def progress(self, extent: Extent | None = None, hint: str | None = None) -> Iterator[Progress]:
-        """`hint` is shown once if the work turns out to be long."""
-        stream = sys.stdout if in_notebook() else sys.stderr
-        live = self.verbose and (in_notebook() or stream.isatty())
-        watcher = Progress(
-            stream if live else None, lambda: self.notes(filter(None, [hint])), extent
-        )
-        with contextlib.closing(watcher):
+    def progress(self, extent: Extent | None = None, _: object = None) -> Iterator[Progress]:
+        """A pipe or a log gets none."""
+        screen: Screen | None = None
+        if self.verbose and in_notebook():
+            screen = NotebookScreen()
+        elif self.verbose and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+            screen = TerminalScreen(sys.stderr)
+        with contextlib.closing(Progress(screen, extent)) as watcher:
             yield watcher
 
     def _write(self, content: str, stream: TextIO) -> None:

@@ -2,10 +2,12 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 from typing import Protocol
+
+import pandas as pd
 
 from automl.errors import Failure
 from automl.execution.budget import Budget
@@ -33,6 +35,12 @@ class Watcher(Protocol):
     def advance(self, name: str) -> None: ...
 
     def tick(self) -> None: ...
+
+    def follow(self, standings: Callable[[], pd.DataFrame]) -> None:
+        """`standings` gives the leaderboard so far, for a watcher that shows it."""
+
+    def announce(self, line: str) -> None:
+        """News that ends the step which was begun."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,11 @@ class Scheduler:
         failures = self._was_late | self._stopped
         found = (failures.get(single.identity.key) for single in recipe.singles)
         return next(filter(None, found), None)
+
+    def forget_failures(self, recipes: Iterable[Recipe]) -> None:
+        """Let models that failed on a sample try their folds."""
+        for single in (single for recipe in recipes for single in recipe.singles):
+            self._stopped.pop(single.identity.key, None)
 
     def fit_seconds(self) -> list[float]:
         """How long the latest fit of each model took, for those that are still running."""

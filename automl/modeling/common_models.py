@@ -66,6 +66,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
                 factory(f"sklearn.neighbors.KNeighbors{role}"),
                 "scaled",
                 order=14,
+                costly=True,
                 space={"n_neighbors": Range(1, 50, log=True), "weights": ["uniform", "distance"]},
                 most_rows=100_000,
             ),
@@ -86,6 +87,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
             factory(f"sklearn.neural_network.MLP{role}", max_iter=500),
             "scaled",
             order=16,
+            costly=True,
             space={
                 "alpha": Range(1e-5, 3.0, log=True),
                 "learning_rate_init": Range(3e-4, 1e-2, log=True),
@@ -100,6 +102,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
                 factory(f"sklearn.ensemble.RandomForest{role}"),
                 "codes",
                 order=10,
+                costly=True,
                 space={
                     **forest_space,
                     "bootstrap": [True],
@@ -115,6 +118,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
             factory(f"sklearn.ensemble.AdaBoost{role}"),
             "codes",
             order=12,
+            costly=True,
             space={"n_estimators": Range(20, 200, log=True), "learning_rate": Range(0.1, 1.5)},
         ),
         ModelSpec(
@@ -123,6 +127,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
             factory(f"sklearn.ensemble.GradientBoosting{role}"),
             "codes",
             order=7,
+            costly=True,
             space={**_SHARED_BOOSTING_SPACE, "subsample": Range(0.5, 1.0)},
             engines=(
                 ModelSpec(
@@ -144,6 +149,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
                 factory(f"sklearn.ensemble.ExtraTrees{role}"),
                 "codes",
                 order=11,
+                costly=True,
                 space={**forest_space, "max_features": Range(0.1, 1.0)},
                 memory=_forest_bytes,
             ),
@@ -191,6 +197,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
             factory(f"catboost.CatBoost{role}", verbose=False, allow_writing_files=False),
             "codes",
             order=15,
+            costly=True,
             space={
                 **_BOOSTING_SPACE,
                 "depth": Range(3, 8),

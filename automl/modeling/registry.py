@@ -15,6 +15,8 @@ from automl.task_kind import TaskKind, kind_named
 
 # Past either, an exact model that has a stand-in soon outlasts all the other models together.
 _MOST_EXACT_ROWS, _MOST_EXACT_CELLS = 1_000, 10_000
+# Exact boosting grows a tree for each class.
+_MOST_EXACT_ROWS_OF_MANY_CLASSES = 200
 _LAST = 100
 
 _WANT_SCALE = (
@@ -139,6 +141,7 @@ class Registry:
             return Single(name, name, estimator, self._inputs_for(model), predicts_numbers=numbers)
         base = self[model]
         large = size.rows > _MOST_EXACT_ROWS or size.rows * size.width > _MOST_EXACT_CELLS
+        large |= size.outputs > 2 and size.rows > _MOST_EXACT_ROWS_OF_MANY_CLASSES
         if engine is None and large:
             able = (e for e in base.engines if e.stands_in and set(params) <= set(e.stands_in))
             engine = next((each.library for each in able), None)

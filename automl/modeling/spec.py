@@ -41,6 +41,7 @@ class ModelSpec:
     `most_width` it is too slow to run unasked. `memory` estimates a fit's bytes beyond its input.
     An engine that `stands_in` for its model runs unasked on all but small tables, as long as only
     those parameters are set. One that `wraps` an estimator says nothing by its class alone.
+    A race on a large table tries a `costly` model on samples before it gives it a whole fold.
     """
 
     id: str
@@ -59,6 +60,7 @@ class ModelSpec:
     engines: "tuple[ModelSpec, ...]" = ()
     stands_in: tuple[str, ...] = ()
     wraps: bool = False
+    costly: bool = False
 
     @property
     def installed(self) -> bool:

@@ -12,6 +12,7 @@ from tabulate import tabulate
 
 from automl.errors import InputError, unknown
 from automl.files import replacing
+from automl.reading import made_up_tables
 from automl.reading.sources import read_table
 
 _COMMIT = "6999ad055606031b6c24d26e5a0ed71fede11f5f"
@@ -26,12 +27,14 @@ class _Dataset(NamedTuple):
 
 
 _BUNDLED = "scikit-learn (offline)"
+_MADE_UP = {"loans": made_up_tables.loans, "rents": made_up_tables.rents}
 _DATASETS = {
     "iris": _Dataset("species", _BUNDLED),
     "wine": _Dataset("cultivar", _BUNDLED),
     "breast_cancer": _Dataset("diagnosis", _BUNDLED),
     "digits": _Dataset("digit", _BUNDLED),
     "loans": _Dataset("status", "synthetic (offline)"),
+    "rents": _Dataset("rent", "synthetic (offline)"),
     "bank": _Dataset("deposit"),
     "blood": _Dataset("Class"),
     "cancer": _Dataset("Class"),
@@ -53,8 +56,21 @@ _DATASETS = {
     "telescope": _Dataset("Class"),
     "titanic": _Dataset("Survived"),
     "us_presidential_election_results": _Dataset("party_winner"),
+    # Regression
+    "bike": _Dataset("cnt"),
+    "boston": _Dataset("medv"),
+    "concrete": _Dataset("strength"),
+    "diamond": _Dataset("Price"),
+    "house": _Dataset("SalePrice"),
+    "insurance": _Dataset("charges"),
 }
 _SHA256 = {
+    "bike": "286276f30156c2403ab8349a991c9099a12e1cbeea1491f487b74cd8f7945864",
+    "boston": "b9f88f3463a208dadd78546f0fb9ddacfa4897b4c92dd1b8269734f000fe377c",
+    "concrete": "4334167067330a998ceb9eec2cd8cd8e33b673824309e4aebe469778e5c49dd5",
+    "diamond": "aa8e835297ff307efadf789e6fb33d288645ece2bb4335113ec3c071375f4dc9",
+    "house": "1e18addf81e5e4d347cc17ee6075bbe4a42b7fa26b9e5b063e8f692a5f929d41",
+    "insurance": "6e3894cf7d9210613f62c866684055decea694345cd4f244ecd7167041578c68",
     "bank": "2b100ec58183c55e10316f60f3a4433c0886d2943be7e09afc4529321c64fd60",
     "blood": "85663c7d8af3bedf4a7b9ae788c41c4e6509a7af01e259b1cd9dc36e6065231c",
     "cancer": "dc87342670617972a84adcf1a5c2635c993700770bf607372a40ab9a1346fd3e",
@@ -133,8 +149,8 @@ def _load(name: str) -> tuple[pd.DataFrame, str]:
     path = _cache() / f"{name}.csv"
     if not path.is_file():
         entry = _DATASETS[name]
-        if name == "loans":
-            return _loans(), entry.origin
+        if name in _MADE_UP:
+            return _MADE_UP[name](), entry.origin
         if entry.origin == _BUNDLED:
             return _bundled(name, entry.target), entry.origin
         _download(name, path)
@@ -195,40 +211,3 @@ def _bundled(name: str, target: str) -> pd.DataFrame:
         columns = [column.removesuffix(" (cm)").replace(" ", "_") for column in columns]
         labels = np.char.add("Iris-", labels)
     return pd.DataFrame(bunch.data, columns=columns).assign(**{target: labels})
-
-
-def _loans(rows: int = 4_000) -> pd.DataFrame:
-    """Made-up loans, of which about one in ten defaults."""
-    # Unlike Generator, RandomState promises the same numbers in every NumPy release.
-    random = np.random.RandomState(0)
-    income = np.round(random.lognormal(10.9, 0.45, rows), -2)
-    amount = np.round(random.lognormal(9.3, 0.6, rows), -2)
-    score = np.clip(random.normal(690, 55, rows), 300, 850).round()
-    debt = (45 * random.beta(2.5, 4, rows)).round(1)
-    employed = np.minimum(random.exponential(6, rows), 40).round()
-    late = random.poisson(0.4, rows)
-    term = random.choice([36, 60], rows, p=[0.7, 0.3])
-    home = random.choice(["rent", "mortgage", "own"], rows, p=[0.45, 0.42, 0.13])
-    purposes = ["debt consolidation", "credit card", "car", "home improvement", "business"]
-    purpose = random.choice(purposes, rows, p=[0.45, 0.22, 0.12, 0.13, 0.08])
-    risk = -3.5 + (690 - score) / 70 + (debt - 17) / 22 + 1.6 * np.minimum(amount / income, 1)
-    risk += 0.35 * late + 0.45 * (term == 60) + 0.3 * (home == "rent") - 0.03 * employed
-    risk += 0.8 * (purpose == "business") + 0.9 * ((debt > 25) & (score < 660))
-    defaulted = random.random_sample(rows) < 1 / (1 + np.exp(-risk))
-    frame = pd.DataFrame(
-        {
-            "amount": amount,
-            "term_months": term,
-            "purpose": purpose,
-            "annual_income": income,
-            "years_employed": employed,
-            "home": home,
-            "credit_score": score,
-            "debt_to_income": debt,
-            "late_payments": late,
-            "status": np.where(defaulted, "default", "repaid"),
-        }
-    )
-    for name, share in (("annual_income", 0.04), ("years_employed", 0.08), ("home", 0.02)):
-        frame[name] = frame[name].mask(random.random_sample(rows) < share)
-    return frame

@@ -82,6 +82,19 @@ class Evaluation:
         """The rows scored, fold after fold."""
         return scored_rows(self.folds)
 
+    def on_rows_of(self, folds: tuple[Fold, ...]) -> "Evaluation | None":
+        """Its predictions for the rows that other folds score, if it has one for each."""
+        if all(fold in self.folds for fold in folds):
+            own = [self.predictions[self.folds.index(fold)] for fold in folds]
+            return replace(self, folds=folds, predictions=tuple(own))
+        rows, joined = self.rows, Prediction.join(self.predictions)
+        place = np.full(max(rows.max(), scored_rows(folds).max()) + 1, -1)
+        place[rows] = np.arange(len(rows))
+        if (place[scored_rows(folds)] < 0).any():
+            return None
+        taken = (joined.take(place[fold.valid]) for fold in folds)
+        return replace(self, folds=folds, predictions=tuple(taken))
+
     def failed(self, failure: Failure) -> "Evaluation":
         return replace(self, predictions=(), seconds=(), stopped=failure)
 

@@ -88,6 +88,9 @@ def leaderboard(
         table = table.join(
             means([holdout.get(row.id) or row.failed(blank) for row in rows], "Holdout ")
         )
+    if tested and any(row.stopped and row.predictions for row in rows):
+        # A raced-out row's mean is over other rows than the leader's, and can even look better.
+        table["Behind"] = [_behind(scorer, row, tested[0], aim.metric) for row in rows]
     table["TT (Sec)"] = [np.mean(row.seconds) if row.seconds else math.nan for row in rows]
     tied = [row.id in verdict.tied if verdict and row in tested else None for row in rows]
     table["Tied"] = pd.array(tied, dtype="boolean")
@@ -97,6 +100,13 @@ def leaderboard(
         table["Note"] = remarks
     warned = [f"{row.id} warned: {warning}" for row in rows for warning in row.warnings[:1]]
     return Leaderboard(rows, aim, metrics, table, verdict, [*filter(None, notes), *warned])
+
+
+def _behind(scorer: Scorer, row: Evaluation, leader: Evaluation, metric: Metric) -> float:
+    """How much better the leader did on the rows that this row was scored on."""
+    if not row.predictions or (alike := leader.on_rows_of(row.folds)) is None:
+        return math.nan
+    return metric.sign * (scorer.mean(alike, metric) - scorer.mean(row, metric)) + 0.0
 
 
 def _remark(

@@ -72,9 +72,9 @@ def requested(study: Study, request: Compare) -> list[Entry]:
             "See models() for the ids."
         )
     if request.probability_threshold is not None:
-        study.require_two_classes("probability_threshold")
+        study.require_two_classes(spelled("probability_threshold"))
     if request.tune_threshold:
-        study.require_two_classes("tune_threshold")
+        study.require_two_classes(spelled("tune_threshold"))
     rule = request.probability_threshold
     return entries if rule is None else [replace(entry, threshold=rule) for entry in entries]
 
@@ -85,6 +85,7 @@ def reason_to_skip(study: Study, request: Compare, entry: Entry, sort: Metric) -
         return Failure(reason, "skipped")
     if request.probability_threshold is not None and kind != "probability":
         return Failure(
-            "probability_threshold needs probabilities, which calibrate_model can add", "skipped"
+            "a fixed threshold needs probabilities, which calibrate_model can add",
+            "skipped",
         )
     return study.obstacle(entry) or (too_large(study, entry) if request.include is None else None)

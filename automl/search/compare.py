@@ -1,27 +1,23 @@
 """Compare models: run the entries, rank them and fit the best."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-
-from automl.data.split import Fold
 from automl.errors import Failure, RunError
 from automl.execution.scheduler import Watcher
 from automl.execution.session import Session
-from automl.metrics.threshold import Goal
 from automl.modeling.model import Model
-from automl.results.aim import Aim, default_aim, usual_aim
-from automl.results.evaluation import Entry, Evaluation, unique_id
+from automl.results.aim import Aim, usual_aim
+from automl.results.evaluation import Entry, Evaluation
 from automl.results.final import fit_ahead, fit_model
 from automl.results.history import SearchResult
 from automl.results.leaderboard import leaderboard, ranked
 from automl.results.study import Study
-from automl.search.candidates import in_running_order, reason_to_skip, requested
-from automl.search.racing import Race, race_within_budget
+from automl.results.verdict import shown
+from automl.search.candidates import requested
+from automl.search.contest import Contest
 from automl.settings import Compare
 from automl.settings.options import as_list
 from automl.wording import spelled
 
-_RACE_SHARE_OF_BUDGET = 0.5
+_LARGE_ROWS = 10_000
 
 
 def compare(study: Study, request: Compare, watcher: Watcher) -> SearchResult:
@@ -41,27 +37,24 @@ def compare(study: Study, request: Compare, watcher: Watcher) -> SearchResult:
         last_fits=request.n_select,
         strict=request.errors == "raise",
     ) as session:
-        contests = {aim: _Contest.of(study, session, request, folds, entries, aim)}
-
-        def rows_for(second: Aim) -> list[Evaluation]:
-            contests[second] = _Contest.of(study, session, request, folds, entries, second)
-            return contests[second].run()
-
-        first = contests[aim]
-        plain: list[Evaluation] = []
+        first = contest = Contest(study, session, request, folds, entries, aim)
+        watcher.follow(lambda: contest.standings())
         rows: list[Evaluation] = []
         try:
-            rows = plain = first.run()
-            if not request.settles_metric:
-                aim = default_aim(study.scorer, study.metrics, plain, rows_for)
-                rows = contests[aim].rows() if aim.reason else plain
+            if _winner_first(study, request):
+                watcher.begin("finding the winner")
+                contest = first.decided(racing=True)
+                _, models = _fit_best(study, contest.rows(), contest.aim, request, session)
+                watcher.announce(_settled(contest, models))
+            contest = first.decided(racing=request.race)
+            rows = contest.rows()
             if request.holdout and request.cross_validation:
                 holdout = _on_holdout(study, rows, session)
-            rows, models = _fit_best(study, rows, aim, request, session)
+            rows, models = _fit_best(study, rows, contest.aim, request, session)
         except (KeyboardInterrupt, RunError) as stop:
-            error, rows = stop, rows or first.rows()
+            error, rows = stop, rows or contest.rows()
         # The experiment lists the rows as they were asked for, so that any metric can rank them.
-        listed = _as_asked(first.rows(), rows) if aim.reason else rows
+        aim, listed = contest.aim, rows if contest is first else _as_asked(first.rows(), rows)
     raced = any(row.state == "raced out" for row in rows)
     board = leaderboard(
         study.scorer,
@@ -87,52 +80,22 @@ def compare(study: Study, request: Compare, watcher: Watcher) -> SearchResult:
     )
 
 
-@dataclass(frozen=True, eq=False)
-class _Contest:
-    """The entries of a comparison under one aim. Its rows can be read at any moment."""
+def _winner_first(study: Study, request: Compare) -> bool:
+    """Whether to race before the other fits. Under limits, a sample's fit could cost a row."""
+    limited = request.budget_time or request.fit_timeout or request.errors == "raise"
+    long = request.cross_validation and study.size.rows >= _LARGE_ROWS
+    return long and not (request.race or limited)
 
-    race: Race
-    racing: bool
-    entries: list[Entry]
-    skipped: dict[Entry, Failure]
 
-    @classmethod
-    def of(
-        cls,
-        study: Study,
-        session: Session,
-        request: Compare,
-        folds: tuple[Fold, ...],
-        entries: Sequence[Entry],
-        aim: Aim,
-    ) -> "_Contest":
-        if request.tune_threshold:
-            goal = Goal(aim.metric)
-            entries = [replace(entry, threshold=goal) for entry in entries]
-        entries = [aim.entry(entry) for entry in entries]
-        reasons = {entry: reason_to_skip(study, request, entry, aim.metric) for entry in entries}
-        race = Race(study, session, folds, aim.metric, request.n_select)
-        return cls(race, request.race, entries, {e: why for e, why in reasons.items() if why})
-
-    def run(self) -> list[Evaluation]:
-        race = self.race
-        runnable = in_running_order(race.study, [e for e in self.entries if e not in self.skipped])
-        if self.racing:
-            race_within_budget(race, runnable, _RACE_SHARE_OF_BUDGET)
-        else:
-            race.study.run(runnable, race.folds, race.session)
-        return self.rows()
-
-    def rows(self) -> list[Evaluation]:
-        race = self.race
-        rows: list[Evaluation] = []
-        for entry in self.entries:
-            if why := self.skipped.get(entry):
-                row = Evaluation(entry, entry.recipe.id, entry.recipe.name, race.folds, stopped=why)
-            else:
-                row = race.out.get(entry) or race.study.evaluation(entry, race.folds, race.session)
-            rows.append(replace(row, id=unique_id(row.id, rows)))
-        return rows
+def _settled(contest: Contest, models: list[Model]) -> str:
+    if not models:
+        return ""
+    name = contest.aim.metric.name
+    return (
+        f"The winner is settled: {models[0].name}, with {name} "
+        f"{shown(contest.standings()[name].iloc[0], 4)}. The other "
+        "fits only fill in the table, so Ctrl-C now loses nothing that matters."
+    )
 
 
 def _as_asked(plain: list[Evaluation], cut: list[Evaluation]) -> list[Evaluation]:

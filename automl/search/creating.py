@@ -17,6 +17,7 @@ from automl.results.history import SearchResult
 from automl.results.study import Study
 from automl.search import ensembles
 from automl.settings.options import FLAG, PROBABILITY
+from automl.wording import spelled
 
 _UNBALANCED = (
     "Calibration brings back the true class shares, which undoes fix_imbalance in the labels."
@@ -30,8 +31,8 @@ def at_probability(study: Study, entry: Entry, threshold: float | None) -> Entry
     study.require_two_classes("probability_threshold")
     if entry.recipe.kind != "probability":
         raise InputError(
-            f"probability_threshold needs probabilities, which {entry.recipe.name} lacks. "
-            "Use calibrate_model to add them, or optimize_threshold."
+            f"{spelled('probability_threshold')} needs probabilities, which {entry.recipe.name} "
+            "lacks. Use calibrate_model to add them, or optimize_threshold."
         )
     return replace(entry, threshold=threshold)
 

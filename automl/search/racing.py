@@ -6,6 +6,7 @@ Every decision reads scores alone, so the result is the same for any timing or w
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,10 +15,11 @@ from automl.errors import Failure
 from automl.execution.session import Session
 from automl.metrics.registry import Metric
 from automl.metrics.threshold import Goal
-from automl.modeling.recipe import Combined
+from automl.modeling.recipe import Combined, Single
 from automl.results.evaluation import Entry, Evaluation
 from automl.results.study import Study
 from automl.results.uncertainty import lead, unit_of
+from automl.search.screening import can_screen, screened_out
 
 MARGIN = 0.002
 RISK = 0.01
@@ -58,36 +60,74 @@ class Race:
 
     def _heats(self, alive: list[Entry], session: Session) -> list[Entry]:
         """Run the rounds. Gives the entries that failed, as soon as that affects a decision."""
+        before: dict[Entry, Evaluation] = {}
+        lost: list[Entry] | None = None
+        for folds in self._samples():
+            if len(alive) > self.finalists:
+                lost = self._heat(alive, folds, session, partial(self._beaten_on_sample, before))
+                if lost is not None:
+                    return lost
+                before = {row.entry: row for row in self.standing}
+                alive = self._still_in(alive)
+        costly = [entry for entry in alive if self._is_costly(entry)]
+        cheap = [entry for entry in alive if entry not in costly]
+        if costly and len(cheap) >= self.finalists and self._screens(session):
+            if (lost := self._on_folds(cheap, session)) and self.out:
+                return lost
+            for bar in self.standing[self.finalists - 1 : self.finalists]:
+                self.out |= screened_out(self.study, session, costly, bar, self.metric, self.margin)
+            alive = self._still_in(cheap) + [entry for entry in costly if entry not in self.out]
+        return self._on_folds(alive, session)
+
+    def _is_costly(self, entry: Entry) -> bool:
+        spec = isinstance(entry.recipe, Single) and self.study.registry.spec_of(entry.recipe)
+        return bool(spec and spec.costly)
+
+    def _screens(self, session: Session) -> bool:
+        """Under a budget every model should have a first fold before any has its last."""
+        return not session.budget.limited and can_screen(self.study, self.folds, self.metric)
+
+    def _on_folds(self, alive: list[Entry], session: Session) -> list[Entry]:
         cross_fitted = any(
             isinstance(e.threshold, Goal) or isinstance(e.recipe, Combined) for e in alive
         )
-        samples = self._samples()
         # A stop with one fold to go would save little, and rest on that one fold's luck.
         total = len(self.folds)
-        counts = [*range(2 if cross_fitted else 1, total if total < 5 else total - 1), total]
-        before: dict[Entry, Evaluation] = {}
-        for stage, folds in enumerate([*samples, *(self.folds[:count] for count in counts)]):
-            if len(alive) <= self.finalists:
-                stage, folds = len(samples), self.folds
-            standing = self._round(alive, folds, session)
-            if session.seconds_left() <= 0 and len(standing) < len(alive):
-                self.standing = self.standing or standing
-                return []
-            lost = [entry for entry in alive if entry not in [row.entry for row in standing]]
-            self.standing = standing
-            if (lost and self.out) or (len(folds) == len(self.folds) and stage >= len(samples)):
-                return lost
-            for row in standing[self.finalists :]:
-                rival = standing[self.finalists - 1]
-                if stage < len(samples):
-                    why = self._beaten_on_sample(row, rival, before)
-                else:
-                    why = self._beaten_on_folds(row, rival)
-                if why:
-                    self.out[row.entry] = replace(row, stopped=Failure(why, "raced out"))
-            before = {row.entry: row for row in standing}
-            alive = [entry for entry in alive if entry in before and entry not in self.out]
-        return []
+        for count in range(2 if cross_fitted else 1, total if total < 5 else total - 1):
+            if len(alive) > self.finalists:
+                lost = self._heat(alive, self.folds[:count], session, self._beaten_on_folds)
+                if lost is not None:
+                    return lost
+                alive = self._still_in(alive)
+        self._heat(alive, self.folds, session, lambda row, rival: None)
+        if session.seconds_left() <= 0:
+            return []
+        return [entry for entry in alive if entry not in self._still_in(alive)]
+
+    def _heat(
+        self,
+        alive: list[Entry],
+        folds: tuple[Fold, ...],
+        session: Session,
+        beaten: Callable[[Evaluation, Evaluation], str | None],
+    ) -> list[Entry] | None:
+        """One round. If the race cannot go on from it, this gives the entries that failed."""
+        standing = self._round(alive, folds, session)
+        if session.seconds_left() <= 0 and len(standing) < len(alive):
+            self.standing = self.standing or standing
+            return []
+        self.standing = standing
+        lost = [entry for entry in alive if entry not in self._still_in(alive)]
+        if lost and self.out:
+            return lost
+        for row in standing[self.finalists :]:
+            if why := beaten(row, standing[self.finalists - 1]):
+                self.out[row.entry] = replace(row, stopped=Failure(why, "raced out"))
+        return None
+
+    def _still_in(self, entries: list[Entry]) -> list[Entry]:
+        scored = {row.entry for row in self.standing}
+        return [entry for entry in entries if entry in scored and entry not in self.out]
 
     def _round(
         self, entries: list[Entry], folds: tuple[Fold, ...], session: Session
@@ -150,7 +190,7 @@ class Race:
         return max(1, int(np.bincount(task.y[row.rows], minlength=2).min()))
 
     def _beaten_on_sample(
-        self, row: Evaluation, rival: Evaluation, before: dict[Entry, Evaluation]
+        self, before: dict[Entry, Evaluation], row: Evaluation, rival: Evaluation
     ) -> str | None:
         """Clearly behind, even if it went on catching up as fast as it last did."""
         if not before:

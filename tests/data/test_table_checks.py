@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.model_selection import train_test_split
 
 from automl import ClassificationExperiment
 from automl.reading.datasets import get_data
@@ -47,7 +48,7 @@ def test_a_leak_among_several_classes_is_found():
 
 
 def test_the_holdout_is_no_evidence_of_a_leak():
-    holdout = np.random.default_rng(0).permutation(600)[420:]
+    holdout = train_test_split(np.arange(600), train_size=0.7, stratify=Y, random_state=0)[1]
     x = Y.copy()
     x[holdout] = 1 - x[holdout]
     assert ("target-leak", "x") in check(pd.DataFrame({"x": x, "y": Y}))

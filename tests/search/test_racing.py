@@ -114,3 +114,41 @@ def test_intelex_is_an_engine(make_table, start):
     experiment.compare_models(list(engines), engine=engines, verbose=False)
     assert experiment.pull()["Model"].str.endswith("(intelex)").all()
     assert (experiment.pull()["AUC"] > 0.8).all()
+
+
+def rings(rows, noise):
+    """Few rows say little about the fine rings, so a forest needs them all."""
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, (rows, 2))
+    return pd.DataFrame(x).assign(y=np.sin(40 * np.hypot(*x.T)) + noise * rng.normal(size=rows) > 0)
+
+
+def test_a_costly_model_is_spared_its_folds_unless_it_could_win(make_table, start):
+    losing = start(make_table(12_000), fold=5)
+    losing.compare_models(["lr", "knn"], race=True, verbose=False)
+    row = losing.pull().loc["knn"]
+    assert row["Status"].startswith("raced out: on a sample")
+    assert row["Behind"] > 0.01
+    winning = start(rings(12_000, noise=0.1), fold=5)
+    winning.compare_models(["dt", "knn"], race=True, verbose=False)
+    assert winning.verdict().winner == "knn"
+
+
+def test_a_raced_out_row_shows_its_gap_on_the_leaders_same_folds(make_table, start):
+    experiment = start(make_table(4000), fold=10)
+    experiment.compare_models(["lr", "dt"], race=True, verbose=False)
+    raced = experiment.pull()
+    assert raced.loc["dt", "Status"] == "raced out: after 1 of 10 folds"
+    experiment.create_model("lr", verbose=False)
+    gap = experiment.pull().loc[0, "Accuracy"] - raced.loc["dt", "Accuracy"]
+    assert raced["Behind"].tolist() == pytest.approx([0, gap])
+
+
+def test_the_winner_comes_first_on_a_large_table_and_changes_no_score(make_table, start):
+    table, boards = make_table(15_000), []
+    for order in ({}, {"fit_timeout": 600}):
+        experiment = start(table, fold=4)
+        experiment.compare_models(["lr", "knn", "nb", "dummy"], verbose=False, **order)
+        boards.append(experiment.pull().drop(columns="TT (Sec)"))
+        assert not experiment.verdict().partial
+    pd.testing.assert_frame_equal(*boards, check_exact=True)

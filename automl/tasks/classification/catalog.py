@@ -48,6 +48,7 @@ MODELS: tuple[ModelSpec, ...] = (
         _rbf_svm,
         "scaled",
         order=17,
+        costly=True,
         space={"C": Range(0.1, 100.0, log=True), "gamma": Range(1e-4, 1.0, log=True)},
         turbo=False,
         least_class_rows=3,
