@@ -58,7 +58,7 @@ def test_a_terminal_shows_the_winner_while_the_rest_still_runs(script):
 def test_a_pipe_gets_only_the_final_table(script):
     source = script(300, "Scripted('slow')")
     done = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True)
-    assert (done.stderr, done.stdout.count("Naive Bayes  ")) == ("", 1)
+    assert (done.stderr, done.stdout.count("\nnb ")) == ("", 1)
 
 
 def test_a_notebook_shows_rows_as_they_finish_and_keeps_only_the_final_table(script):
