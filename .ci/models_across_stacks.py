@@ -19,8 +19,9 @@ TOLERANCE = 1e-5
 QUIET = {"verbose": False}
 SMALL = {
     "catboost": {"iterations": 10},
+    "tr": {"max_subpopulation": 50},
     "mlp": {"hidden_layer_sizes": (8,), "max_iter": 30},
-    **{id: {"n_estimators": 8} for id in ("rf", "et", "ada", "gbc", "xgboost", "lightgbm")},
+    **{id: {"n_estimators": 8} for id in ("rf", "et", "ada", "gbc", "gbr", "xgboost", "lightgbm")},
 }
 RESHAPED = {
     "power": {"transformation": True, "pca": True, "normalize_method": "robust"},
@@ -30,18 +31,19 @@ RESHAPED = {
 
 
 def table(classes, seed):
+    """With no classes, the target is a number."""
     random = np.random.default_rng(seed)
     a, b, noise = random.normal(size=(3, 150))
     colour = random.choice(["red", "green", "blue"], len(a))
-    y = pd.qcut(a - b + (colour == "red") + noise, classes, labels=list("xyz")[:classes])
+    y = a - b + (colour == "red") + noise
+    y = pd.qcut(y, classes, labels=list("xyz")[:classes]).astype(str) if classes else np.exp(y / 3)
     a[::11] = np.nan
-    return pd.DataFrame({"a": a, "b": np.exp(b), "colour": colour, "y": y.astype(str)})
+    return pd.DataFrame({"a": a, "b": np.exp(b), "colour": colour, "y": y})
 
 
 def experiment(classes, **options):
-    return automl.ClassificationExperiment().setup(
-        table(classes, seed=0), "y", fold=2, n_jobs=1, **QUIET, **options
-    )
+    kind = automl.ClassificationExperiment if classes else automl.RegressionExperiment
+    return kind().setup(table(classes, seed=0), "y", fold=2, n_jobs=1, **QUIET, **options)
 
 
 def models(classes):
@@ -49,31 +51,32 @@ def models(classes):
     exp = experiment(classes)
     made = {id: exp.create_model(id, **SMALL.get(id, {}), **QUIET) for id in exp.models().index}
     yield from made.items()
-    yield "gbc-lightgbm", exp.create_model("gbc", engine="lightgbm", **SMALL["gbc"], **QUIET)
-    for id in ("rf", "et", "knn") if importlib.util.find_spec("sklearnex") else ():
-        yield (
-            f"{id}-intelex",
-            exp.create_model(id, engine="sklearnex", **SMALL.get(id, {}), **QUIET),
-        )
-    yield (
-        "blend",
-        exp.blend_models([made[id] for id in ("lr", "rf", "ridge")], weights=[1, 1, 1], **QUIET),
-    )
+    engines = {"gbc" if classes else "gbr": "lightgbm"}
+    if importlib.util.find_spec("sklearnex"):
+        engines |= dict.fromkeys(("rf", "et", "knn"), "sklearnex")
+    for id, engine in engines.items():
+        yield f"{id}-{engine}", exp.create_model(id, engine=engine, **SMALL.get(id, {}), **QUIET)
+    members = [made[id] for id in ("lr", "rf", "ridge")]
+    yield "blend", exp.blend_models(members, weights=[1, 1, 1], **QUIET)
     yield "stack", exp.stack_models([made[id] for id in ("dt", "xgboost")], **QUIET)
-    yield "isotonic", exp.calibrate_model(made["et"], "isotonic", **QUIET)
     yield "bagged", exp.ensemble_model(made["dt"], n_estimators=3, **QUIET)
     yield "boosted", exp.ensemble_model(made["lr"], "Boosting", n_estimators=3, **QUIET)
     for name, options in RESHAPED.items():
         yield name, experiment(classes, **options).create_model("lr", **QUIET)
+    if classes:
+        yield "isotonic", exp.calibrate_model(made["et"], "isotonic", **QUIET)
+    for method in () if classes else ("yeo-johnson", "quantile"):
+        exp = experiment(classes, transform_target=True, transform_target_method=method)
+        yield f"target-{method}", exp.create_model("dt", **QUIET)
 
 
 def scores(model, rows):
-    method = "predict_proba" if hasattr(model, "predict_proba") else "decision_function"
-    return getattr(model, method)(rows)
+    methods = ("predict_proba", "decision_function", "predict")
+    return next(getattr(model, name) for name in methods if hasattr(model, name))(rows)
 
 
 def save(folder):
-    for classes in (2, 3):
+    for classes in (0, 2, 3):
         rows = table(classes, seed=1)
         for name, model in models(classes):
             automl.save_model(model, folder / f"{classes}-{name}", **QUIET)

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import FunctionTransformer
 
-from automl import InputError
+from automl import InputError, RegressionExperiment
 from automl.modeling.file.exporting import export
 
 QUIET = {"verbose": False}
@@ -120,6 +120,19 @@ def test_a_class_that_training_lacked(start, make_table, tmp_path, id):
     model = start(table, fold=2).create_model(id, **QUIET).fit(seen, seen["y"])
     assert len(model.classes_) == 3
     assert_exports(model, table, tmp_path)
+
+
+@pytest.mark.parametrize("method", [None, "yeo-johnson", "quantile"])
+def test_regression(mixed, tmp_path, method):
+    table, rows = mixed(), mixed(seed=1)
+    table["y"] = 1000 * np.exp(table["b"] / 200 + (table["colour"] == "red"))
+    options = {"transform_target": True, "transform_target_method": method} if method else {}
+    exp = RegressionExperiment().setup(table, "y", fold=2, **QUIET, **options)
+    blend = exp.blend_models(["ridge", "dt"], weights=[2, 1], **QUIET)
+    for model in (blend, exp.stack_models([blend, "knn"], **QUIET)):
+        found = run(export(model, tmp_path / "model"), rows)
+        assert list(found) == ["label"]
+        np.testing.assert_allclose(found["label"], model.predict(rows), rtol=1e-6)
 
 
 def test_percentages_are_given_as_fractions(start, make_table, tmp_path):

@@ -14,7 +14,14 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from automl import AutoMLError, InputError, load_model, predict_model, save_model
+from automl import (
+    AutoMLError,
+    InputError,
+    RegressionExperiment,
+    load_model,
+    predict_model,
+    save_model,
+)
 from automl.modeling.file import storing
 from automl.modeling.file.exporting import export
 
@@ -73,6 +80,21 @@ def test_a_model_is_whole_when_none_of_its_objects_loads(experiment, table, tmp_
         pd.testing.assert_frame_equal(predict_model(load_model(again), table, **QUIET), expected)
     at_home = load_model(again, **QUIET).fitted_.singles
     assert type(at_home[1].estimator.estimator) is DecisionTreeClassifier
+
+
+@pytest.mark.parametrize("loads", [True, False])
+def test_a_regressor_keeps_its_transformed_target_and_intervals(
+    table, tmp_path, monkeypatch, loads
+):
+    table = table.assign(y=np.exp(table["a"]) + table["b"].abs() / 100)
+    exp = RegressionExperiment().setup(table, "y", fold=2, transform_target=True, **QUIET)
+    model = exp.stack_models(["par", "dt"], **QUIET)
+    path, expected = saved(model, tmp_path), exp.predict_model(model, table, coverage=0.8, **QUIET)
+    if not loads:
+        monkeypatch.setattr(skops.io, "loads", refuse)
+    found = exp.predict_model(load_model(path, **QUIET), table, coverage=0.8, **QUIET)
+    pd.testing.assert_frame_equal(found, expected)
+    assert exp.read_manifest(path)["task"] == "regression"
 
 
 @pytest.mark.parametrize("renamed", ["loudly", "silently"])

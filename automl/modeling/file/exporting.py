@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from automl.errors import Failure, InputError, attempt
+from automl.metrics.counts import Array
+from automl.metrics.outcome import Prediction
 from automl.modeling.file import archive, objects, probe
 from automl.modeling.file.substitutes import Converted
 from automl.modeling.model import Model
@@ -41,19 +43,24 @@ def _checked(model: Model) -> bytes:
         for c in model.design.schema.used
     }
     expected = model.prediction(features)
-    scores = runner.run(pipeline.scores_name(model), inputs)
+    scores = runner.run(pipeline.scores_name(model), inputs).reshape(expected.scores.shape)
     if not probe.agree(scores, expected.scores, TOLERANCE):
         gap = np.nanmax(np.abs(scores - expected.scores))
         raise InputError(f"the graph's scores differ from the model's by up to {gap:.2g}")
+    if model.target_.classes:
+        _check_labels(model, expected, runner.run(pipeline.LABEL, inputs))
+    return content
+
+
+def _check_labels(model: Model, expected: Prediction, found: Array) -> None:
     # Rounding may tip a row that is on the edge between two labels.
     best = np.sort(expected.scores, axis=1)
     clear = best[:, -1] - best[:, -2] > TOLERANCE
     if model.threshold is not None and model.target_.positive is not None:
         clear = np.abs(expected.scores[:, model.target_.positive] - model.threshold) > TOLERANCE
     labels = pipeline.typed_labels(model.classes_)[0][expected.labels]
-    if (runner.run(pipeline.LABEL, inputs) != labels)[clear].any():
+    if (found != labels)[clear].any():
         raise InputError("the graph's labels differ from the model's")
-    return content
 
 
 def _refuse_tied_neighbours(model: Model) -> None:

@@ -90,6 +90,7 @@ def _manifest(model: Model, writer: Writer, own: list[str], used: list[str]) -> 
     return {
         "kind": archive.KIND,
         "format": FORMAT,
+        "task": target.kind.NAME,
         "model": model.name,
         "target": target.name,
         "classes": list(target.classes),
@@ -116,6 +117,7 @@ def _parts(model: Model, writer: Writer) -> dict[str, Any]:
         "setup_target": design.target.to_json(),
         "target": model.target_.to_json(),
         "origin": {"split": model.origin_.split, "row": model.origin_.evaluation},
+        "intervals": writer.plain(model.origin_.intervals),
         "fitted": writer.plain(model.fitted_),
         "check": check and {"rows": check[0], "scores": writer.plain(check[1])},
     }
@@ -166,7 +168,8 @@ def _unpacked(
         **{name: parts[name] for name in _DESIGN_VALUES},
     )
     scores = {name: read(score) for name, score in manifest["scores"].items()}
-    origin = Origin(parts["origin"]["split"], parts["origin"]["row"], scores)
+    intervals = read(parts.get("intervals"))
+    origin = Origin(parts["origin"]["split"], parts["origin"]["row"], scores, intervals)
     learned = Reader(members, fitted).value(parts["fitted"])
     model = Model.of(design, learned, read(manifest["threshold"]), origin)
     model.target_ = Target.from_json(parts["target"])

@@ -92,7 +92,10 @@ def _last_step(learned: Learned) -> Learned:
 
 def _outputs(learned: Learned, x: graph.Tensor) -> dict[str, graph.Tensor]:
     if _last_step(learned) in transformers.FORWARD:
-        return {"transform": transformers.transformed(learned, x)}
+        both = {"transform": transformers.transformed(learned, x)}
+        if learned in transformers.INVERSE:
+            both["inverse_transform"] = transformers.untransformed(learned, x)
+        return both
     said = answer(learned, x)
     outputs = {"predict_proba": said.probability, "decision_function": said.decision}
     given = {name: tensor for name, tensor in outputs.items() if tensor}

@@ -12,7 +12,7 @@ import pandas as pd
 from automl.data.schema import Column
 from automl.errors import InputError, listed
 from automl.modeling import combiners, encoding
-from automl.modeling.estimators import FittedEstimator, score_kind
+from automl.modeling.estimators import FittedRegressor, Learner, score_kind
 from automl.modeling.fitting import Fitted, FittedSingle
 from automl.modeling.model import Model
 from automl.modeling.onnx import graph
@@ -27,7 +27,7 @@ from automl.modeling.onnx.functions import (
 )
 from automl.modeling.onnx.graph import DOUBLE, Tensor, beside, op, take, total, where
 from automl.modeling.onnx.learned import Answer
-from automl.modeling.onnx.transformers import transformed
+from automl.modeling.onnx.transformers import transformed, untransformed
 from automl.modeling.preprocessing import Preprocessor
 from automl.reading.cells import GAPS, TRUTHS
 from automl.wording import spelled
@@ -39,7 +39,7 @@ _REFUSED_KINDS = {"date": "dates", "text": "free text"}
 
 
 def scores_name(model: Model) -> str:
-    return "probabilities" if model.design.recipe.kind == "probability" else "scores"
+    return {"probability": "probabilities", "value": LABEL}.get(model.design.recipe.kind, "scores")
 
 
 def to_onnx(model: Model, learned: Callable[[Any], Any]) -> bytes:
@@ -51,17 +51,21 @@ def to_onnx(model: Model, learned: Callable[[Any], Any]) -> bytes:
         for c in columns
     }
     numbers = {c.name: _number(c, inputs[c.name]) for c in columns if c.kind != "category"}
-    said = _Builder({c.name: c for c in columns}, inputs, numbers, learned).fitted(model.fitted_)
+    by_name, count = {c.name: c for c in columns}, len(model.target_.classes)
+    said = _Builder(by_name, inputs, numbers, count, learned).fitted(model.fitted_)
+    facts = {"model": model.name, "target": model.target_.name}
+    if said.value:
+        outputs: dict[str, Any] = {LABEL: (said.value.columns(0), DOUBLE, ["N"])}
+        return graph.serialized(list(inputs.values()), outputs, facts)
     chosen, positive = said.labels, model.target_.positive
     if model.threshold is not None and positive is not None:
         called = said.scores.columns(positive) >= float(model.threshold)
         chosen = where(called, int(positive), 1 - int(positive))
     labels, kind = typed_labels(model.classes_)
-    outputs: dict[str, Any] = {
+    outputs = {
         LABEL: (take(labels, chosen), kind, ["N"]),
         scores_name(model): (said.scores, DOUBLE, ["N", len(labels)]),
     }
-    facts = {"model": model.name, "target": model.target_.name}
     classes = json.dumps(labels.tolist(), ensure_ascii=False)
     return graph.serialized(list(inputs.values()), outputs, facts | {"classes": classes})
 
@@ -115,22 +119,30 @@ class _Builder:
     columns: Mapping[str, Column]
     inputs: Mapping[str, Tensor]
     numbers: Mapping[str, Tensor]
+    classes: int
     learned: Callable[[Any], Any]
 
     def fitted(self, fitted: Fitted) -> Answer:
         if isinstance(fitted, FittedSingle):
             return self._estimator(fitted.estimator, self._matrix(fitted.preprocessor))
         members, combiner = [self.fitted(member) for member in fitted.members], fitted.combiner
-        classes = fitted.singles[0].estimator.n_classes
         if isinstance(combiner, combiners.Stack):
-            shown = [1] if classes == 2 else range(classes)
-            matrix = beside([_finite(member.scores.columns(shown)) for member in members])
-            return self._estimator(combiner.meta, matrix)
-        return Answer(normalized(_combined(combiner, members), classes))
+            scores = [m.scores.columns([1]) if self.classes == 2 else m.scores for m in members]
+            return self._estimator(combiner.meta, _finite(beside(scores)))
+        combined = _combined(combiner, members)
+        return (
+            Answer(normalized(combined, self.classes)) if self.classes else Answer(value=combined)
+        )
 
-    def _estimator(self, fitted: FittedEstimator, x: Tensor) -> Answer:
-        """With a column for every class, whether the estimator saw it or not."""
-        said, seen = answer(self.learned(fitted.estimator), x), fitted.present
+    def _estimator(self, fitted: Learner, x: Tensor) -> Answer:
+        said = answer(self.learned(fitted.estimator), x)
+        if isinstance(fitted, FittedRegressor):
+            if fitted.bounds is None:
+                return said
+            held = said.scores.clip(*fitted.bounds)
+            return Answer(value=untransformed(self.learned(fitted.transformer), held))
+        # Every class gets a column, whether the estimator saw it or not.
+        seen = fitted.present
         labels = take(seen.astype(np.int64), said.labels)
         known = np.isin(np.arange(fitted.n_classes), seen)
         scores = said.scores.columns(np.maximum(known.cumsum() - 1, 0))

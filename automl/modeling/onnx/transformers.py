@@ -6,7 +6,7 @@ from automl.modeling.onnx.functions import exp, interpolated, log, normal_cdf, n
 from automl.modeling.onnx.graph import Tensor, op, where
 from automl.modeling.onnx.learned import Converters, Learned
 
-FORWARD, _INVERSE = Converters(), Converters()
+FORWARD, INVERSE = Converters(), Converters()
 # How near to 0 and 1 scikit-learn lets a quantile come.
 _EDGE = 1e-7
 
@@ -19,7 +19,7 @@ def transformed(step: Learned | str | None, x: Tensor) -> Tensor:
 
 
 def untransformed(step: Learned, x: Tensor) -> Tensor:
-    result: Tensor = _INVERSE[step](step, x)
+    result: Tensor = INVERSE[step](step, x)
     return result
 
 
@@ -30,20 +30,13 @@ def _pipeline(pipeline: Learned, x: Tensor) -> Tensor:
     return x
 
 
-@_INVERSE.of("Pipeline")
-def _pipeline_inverse(pipeline: Learned, x: Tensor) -> Tensor:
-    for _, step in reversed(pipeline.steps):
-        x = untransformed(step, x)
-    return x
-
-
 @FORWARD.of("StandardScaler")
 def _standard(scaler: Learned, x: Tensor) -> Tensor:
     x = x - scaler.mean_ if scaler.with_mean else x
     return x / scaler.scale_ if scaler.with_std else x
 
 
-@_INVERSE.of("StandardScaler")
+@INVERSE.of("StandardScaler")
 def _standard_inverse(scaler: Learned, x: Tensor) -> Tensor:
     x = x * scaler.scale_ if scaler.with_std else x
     return x + scaler.mean_ if scaler.with_mean else x
@@ -90,7 +83,7 @@ def _power(step: Learned, x: Tensor) -> Tensor:
     return transformed(step._scaler, x) if step.standardize else x
 
 
-@_INVERSE.of("PowerTransformer")
+@INVERSE.of("PowerTransformer")
 def _power_inverse(step: Learned, x: Tensor) -> Tensor:
     x = untransformed(step._scaler, x) if step.standardize else x
     sign, power, flat = _sign_and_power(step, x)
@@ -112,7 +105,7 @@ def _quantile(step: Learned, x: Tensor) -> Tensor:
     return where(op("IsNaN", x), x, result)
 
 
-@_INVERSE.of("QuantileTransformer")
+@INVERSE.of("QuantileTransformer")
 def _quantile_inverse(step: Learned, x: Tensor) -> Tensor:
     if step.output_distribution == "normal":
         x = normal_cdf(x)
