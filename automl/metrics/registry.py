@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from automl.data.target import Target
 from automl.errors import Failure, InputError, attempt, unknown
 from automl.metrics.counts import Array, Counts
 from automl.metrics.outcome import Outcome, ScoreKind
 from automl.task_kind import TaskKind, kind_named
+from automl.wording import spelled
 
 UNBOUNDED = (-math.inf, math.inf)
+COST = "cost"
 _OTHER_COLUMNS = ("Model", "TT (Sec)", "Tied", "Status", "Note", "Threshold", "id")
 
 
@@ -30,6 +33,7 @@ class Metric:
     aliases: tuple[str, ...] = ()
     bounds: tuple[float, float] = (0, 1)
     costs: dict[str, float] | None = None
+    """For the cost of two classes, that of each cell of the confusion matrix."""
     has_units: bool = False
     """Whether a gap of 0.01 means nothing by itself, so that margins are shares of the score."""
     undefined_when: str = "the rows scored lack a class"
@@ -38,6 +42,10 @@ class Metric:
     def sign(self) -> int:
         """Multiply by this, and more is always better."""
         return 1 if self.greater_is_better else -1
+
+    @property
+    def is_cost(self) -> bool:
+        return self.id == COST and not self.custom
 
     def lacks(self, kind: ScoreKind) -> str | None:
         """Why a model that gives this kind of score cannot be measured, if it cannot."""
@@ -71,8 +79,13 @@ def _spellings(metric: Metric) -> set[str]:
 class Metrics:
     """One experiment's metrics, found by id or name in any letter case."""
 
-    def __init__(self, kind: TaskKind | None = None) -> None:
-        self._metrics = list((kind or kind_named()).METRICS)
+    def __init__(self, kind: TaskKind | None = None, *further: Metric) -> None:
+        self._metrics = [*(kind or kind_named()).METRICS, *further]
+
+    @classmethod
+    def of(cls, target: Target, costs: Any = None) -> "Metrics":
+        """The built-in metrics for this target, and Cost if there are costs."""
+        return cls(target.kind, *([] if costs is None else [target.cost_metric(costs)]))
 
     def __iter__(self) -> Iterator[Metric]:
         return iter(self._metrics)
@@ -84,6 +97,11 @@ class Metrics:
         for metric in sorted(self, key=lambda metric: not metric.custom):
             if _folded(str(name)) in _spellings(metric):
                 return metric
+        if _folded(str(name)) == COST:
+            raise InputError(
+                "The metric Cost needs classes, and the cost of each kind of mistake, as in "
+                f"{spelled('costs', {'fp': 1, 'fn': 5})}."
+            )
         raise unknown("metric", name, [metric.name for metric in self])
 
     def columns(self, *further: Metric) -> list[Metric]:

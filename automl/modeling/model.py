@@ -14,9 +14,11 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from automl.data import fingerprints
 from automl.data.columns import parse_column
 from automl.data.new_rows import features_of, read_rows
 from automl.data.schema import Schema
+from automl.data.structure import alone_where_missing
 from automl.data.target import Target
 from automl.data.task import Task
 from automl.errors import InputError, counted
@@ -25,6 +27,7 @@ from automl.metrics.outcome import Prediction
 from automl.modeling.encoding import Categories
 from automl.modeling.fitting import Fitted, FittedSingle, TrainingRows, fit_recipe
 from automl.modeling.intervals import Intervals
+from automl.modeling.profile import Profile, profile_columns
 from automl.modeling.recipe import Recipe, Single
 from automl.modeling.summary import parts
 from automl.reading.table import Table, clean_name
@@ -87,13 +90,26 @@ class Origin:
 
     `split` names the training rows of an experiment, and is None for a model that has seen any
     others. `evaluation` is the key of its leaderboard row, and `scores` are that row's means.
-    `intervals` come from that row's errors.
+    `intervals` come from that row's errors. `columns` are fingerprints of the experiment's
+    training values, and `costs` are those that it was set up with.
     """
 
     split: str | None = None
     evaluation: str | None = None
     scores: Mapping[str, float] = field(default_factory=dict)
     intervals: Intervals | None = None
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
+    costs: Mapping[str, Any] | None = field(default=None, compare=False)
+    profile: Profile | None = field(default=None, compare=False)
+
+    def has_values_of(self, task: Task) -> bool:
+        """Whether the columns that both use held the same values in the training rows."""
+        here = fingerprints.of_training_columns(task)
+        return all(here.get(name, own) == own for name, own in self.columns.items())
+
+    def is_split_of(self, task: Task) -> bool:
+        """Whether the model learned from this task's training rows, and from no others."""
+        return self.split == task.split_key and self.has_values_of(task)
 
 
 class Model(BaseEstimator):  # type: ignore[misc]
@@ -256,7 +272,10 @@ class Model(BaseEstimator):  # type: ignore[misc]
         if not isinstance(design.recipe, Single):
             groups = self._groups(frame, features, groups)
             data = replace(data, groups=groups, times=self._times(frame))
-        self.fitted_, self.target_, self.origin_ = fit_recipe(self.recipe, data), target, Origin()
+        rows, known = np.arange(len(codes)), self.groups(frame)
+        units = rows if known is None else known
+        origin = Origin(profile=profile_columns(design.schema, features, rows, units, rows))
+        self.fitted_, self.target_, self.origin_ = fit_recipe(self.recipe, data), target, origin
         return self
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -269,6 +288,16 @@ class Model(BaseEstimator):  # type: ignore[misc]
         name = self.design.weight_column
         values = self._quantity(frame, name)
         return None if values is None else _checked_weights(f"Column {name!r}", values, len(frame))
+
+    def groups(self, frame: pd.DataFrame) -> Array | None:
+        """The rows' groups, if the model was set up with a group column and `frame` has it."""
+        cells = _column(frame, self.design.group_column)
+        return None if cells is None else alone_where_missing(pd.factorize(cells)[0])
+
+    def times(self, frame: pd.DataFrame) -> Array:
+        """The rows' times, or their positions where `frame` has no time column."""
+        times = self._quantity(frame, self.design.time_column)
+        return np.arange(len(frame)) if times is None else times
 
     def _quantity(self, frame: pd.DataFrame, name: str | None) -> Array | None:
         if name is None or (cells := _column(frame, name)) is None:
@@ -299,15 +328,14 @@ class Model(BaseEstimator):  # type: ignore[misc]
 
     def _times(self, frame: pd.DataFrame) -> Array | None:
         name = self.design.time_column
-        times = self._quantity(frame, name)
-        if times is not None or not self.design.timed:
-            return times
-        if name is not None:
+        if not self.design.timed:
+            return self._quantity(frame, name)
+        if name is not None and _column(frame, name) is None:
             warnings.warn(
                 f"X lacks the time column {name!r}, so its rows are taken to be oldest first.",
                 stacklevel=3,
             )
-        return np.arange(len(frame))
+        return self.times(frame)
 
     def predict(self, X: Any) -> Array:
         answers = self.prediction(self.features(X)).labels

@@ -22,6 +22,8 @@ from automl.settings.options import PROBABILITY, SHARE, whole
 from automl.wording import spelled
 
 _ENDS = ("prediction_lower", "prediction_upper")
+# A shift is gross when half the rows are unlike those in training, beyond any doubt.
+_GROSS_SHIFT, _GROSS_CHANCE, _LEAST_COUNTED, _MOST_COUNTED = 0.5, 1e-6, 20, 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +69,8 @@ class Evidence:
 
     notes: tuple[str, ...]
     unseen: Mapping[str, int]
+    counts: Sequence[Array] = ()
+    """For each column, some of the rows counted into the bins of the model's profile."""
     y: Array | None = None
     prediction: Prediction | None = None
     weights: Array | None = None
@@ -174,19 +178,51 @@ def _evidence(
     frame, target, notes = table.frame, model.target_, table.notes
     if len(frame) > 1 and (empty := new_rows.emptied(model.design.schema, features)):
         notes += (f"{listed(empty)} was filled in training, but is empty here.",)
-    inputs = {column.name for column in model.design.schema.columns}
-    spare = [label for label in frame.columns if clean_name(label) not in inputs]
-    exact = [label for label in spare if clean_name(label) == target.name]
-    truth = exact or [label for label in spare if fold(label) == fold(target.name)]
-    unseen = model.unseen(features)
-    if not truth:
-        return Evidence(notes, unseen)
+    found = Evidence(notes, model.unseen(features), _counts(model, features))
+    if (label := target_column(model, frame)) is None:
+        return found
     try:
-        return Evidence(
-            notes, unseen, target.encode(frame[truth[0]]), prediction, model.weights(frame)
-        )
+        y, weights = target.encode(frame[label]), model.weights(frame)
     except InputError as error:  # The predictions are still good.
-        return Evidence(notes, unseen, unscorable=str(error))
+        return replace(found, unscorable=str(error))
+    return replace(found, y=y, prediction=prediction, weights=weights)
+
+
+def target_column(model: Model, frame: pd.DataFrame) -> Any:
+    """The frame's label for the model's target, or None."""
+    name, inputs = model.target_.name, {column.name for column in model.design.schema.columns}
+    spare = [label for label in frame.columns if clean_name(label) not in inputs]
+    exact = [label for label in spare if clean_name(label) == name]
+    return next(iter(exact or [label for label in spare if fold(label) == fold(name)]), None)
+
+
+def _counts(model: Model, features: pd.DataFrame) -> list[Array]:
+    profile = model.origin_.profile
+    if profile is None or len(features) < _LEAST_COUNTED:
+        return []
+    if len(features) > _MOST_COUNTED:
+        features = features.take(np.random.default_rng(0).choice(len(features), _MOST_COUNTED))
+    return profile.count(model.design.schema, features)
+
+
+def _shift_note(model: Model, parts: Sequence[Evidence]) -> list[str]:
+    profile, found = model.origin_.profile, [part.counts for part in parts if part.counts]
+    if profile is None or not found:
+        return []
+    totals = [np.sum(chunks, axis=0) for chunks in zip(*found, strict=True)]
+    shifted = [
+        column.name
+        for column, bins, counts in zip(
+            model.design.schema.used, profile.columns, totals, strict=True
+        )
+        if (shift := bins.shift(counts, counts.sum() * profile.independent)).size >= _GROSS_SHIFT
+        and shift.chance < _GROSS_CHANCE
+    ]
+    note = (
+        f"These rows are very unlike the training rows in {listed(shifted, 5)}, so the predictions "
+        "may be wrong. check_drift, or the command automl drift, shows what has shifted."
+    )
+    return [note] if shifted else []
 
 
 def report(
@@ -194,7 +230,7 @@ def report(
 ) -> Report:
     """The scores and notes for a table, from the evidence of each of its chunks."""
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
-    notes += _threshold_note(model, options.probability_threshold)
+    notes += _threshold_note(model, options.probability_threshold) + _shift_note(model, parts)
     counts = sum((Counter(part.unseen) for part in parts), Counter[str]())
     if unseen := ", ".join(f"{count:,} in {name!r}" for name, count in counts.items()):
         notes.append(f"Rows with an unseen category, which training never met: {unseen}.")

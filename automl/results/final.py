@@ -5,12 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from automl.data import fingerprints
 from automl.data.split import Fold
+from automl.data.task import Task
 from automl.execution.scheduler import INTERRUPTED
 from automl.execution.session import Session
 from automl.modeling.combiners import Blend
 from automl.modeling.fitting import Fitted, FittedCombined
 from automl.modeling.model import Design, Model, Origin
+from automl.modeling.profile import Profile, independent_rows, profile_answers, profile_columns
 from automl.modeling.recipe import Combined, Recipe, Single
 from automl.reading.table import Rows
 from automl.results.evaluation import Evaluation
@@ -34,17 +37,37 @@ def fit_model(
         rows = np.append(both, np.setdiff1d(np.arange(len(task.y)), both))
     folds = task.folds if evaluation.on_holdout else evaluation.folds
     fitted = _fitted(study, recipe, rows, folds, session)
-    origin = replace(origin_of(study, evaluation), split=None if final else task.split_key)
+    origin = origin_of(study, evaluation, final=final)
     design = Design.of(recipe, task, study.options)
     return Model.of(design, fitted, evaluation.threshold, origin)
 
 
-def origin_of(study: Study, evaluation: Evaluation) -> Origin:
-    shown = study.shown_metrics()
+def origin_of(study: Study, evaluation: Evaluation, *, final: bool = False) -> Origin:
+    task, shown = study.task, study.shown_metrics()
     means = zip(shown, study.scorer.means(evaluation, *shown), strict=True)
     scores = {metric.name: float(mean) for metric, mean in means if not np.isnan(mean)}
-    intervals = study.task.kind.intervals(study.task, evaluation)
-    return Origin(study.task.split_key, evaluation.key, scores, intervals)
+    return Origin(
+        None if final else task.split_key,
+        evaluation.key,
+        scores,
+        task.kind.intervals(task, evaluation),
+        fingerprints.of_training_columns(task),
+        getattr(task.settings, "costs", None),
+        _profile(task, evaluation, np.arange(len(task.y)) if final else task.split.train),
+    )
+
+
+def _profile(task: Task, evaluation: Evaluation, rows: Rows) -> Profile:
+    profile = profile_columns(task.schema, task.features, rows, task.units, task.split.train)
+    if evaluation.on_holdout:  # Nothing is learned from the holdout.
+        return profile
+    positive, threshold = task.target.positive, evaluation.threshold
+    labels, scores = profile_answers(
+        [prediction.at(threshold, positive) for prediction in evaluation.predictions],
+        positive,
+        independent_rows(task.units[evaluation.rows]),
+    )
+    return replace(profile, labels=labels, scores=scores, threshold=threshold)
 
 
 def _run(study: Study, recipes: Sequence[Recipe], rows: Rows, session: Session) -> None:

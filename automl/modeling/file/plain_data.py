@@ -16,6 +16,7 @@ from automl.modeling import (
     fitting,
     intervals,
     preprocessing,
+    profile,
     recipe,
 )
 
@@ -47,6 +48,8 @@ _PARTS = {
     ),
     "regressor": _layout(estimators.FittedRegressor, "estimator transformer bounds"),
     "intervals": _layout(intervals.Intervals, "trend edges errors lowest"),
+    "profile": _layout(profile.Profile, "columns independent labels scores threshold"),
+    "bins": _layout(profile.Bins, "shares rows edges means"),
     "numbers": _layout(encoding.Numbers, "names fill"),
     "dates": _layout(encoding.Dates, "column names parts fill"),
     "categories": _layout(encoding.Categories, "column names levels fill table"),

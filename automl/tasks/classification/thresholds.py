@@ -70,6 +70,6 @@ def at_best_threshold(study: Study, model: Model, before: Evaluation, goal: Goal
     if obstacle := study.obstacle(entry):
         raise InputError(f"{recipe.name} cannot take a threshold: {obstacle.reason}.")
     after = with_threshold(study.task, replace(before, entry=entry, id=f"{recipe.id}_threshold"))
-    origin = replace(origin_of(study, after), split=model.origin_.split)
+    origin = origin_of(study, after, final=model.origin_.split is None)
     tuned = Model.of(replace(model.design, recipe=recipe), model.fitted_, after.threshold, origin)
     return SearchResult((after,), (tuned,), chosen=after, made_from=(before,), metric=goal.metric)
