@@ -7,6 +7,7 @@ from statistics import median
 
 from common import AUTOML, DATA, TARGETS, generated, run, show, start, timed
 
+from automl.results.aim import Aim
 from automl.results.scoring import Scorer
 from automl.results.verdict import judge
 
@@ -24,7 +25,7 @@ def overheads(name):
         rows, scorer = study.history.board.rows, Scorer(study.task)
         for each in rows:
             scorer.means(each, metric)
-        seconds, _ = timed(lambda: judge(study.task, scorer, rows, metric, False))  # noqa: B023
+        seconds, _ = timed(lambda: judge(scorer, rows, Aim(metric)))  # noqa: B023
         row[f"verdict by {metric.name}"] = seconds / whole
     return row
 

@@ -10,7 +10,9 @@ from automl import best_threshold
 
 def prediction(table, model_id):
     path, target = DATA / f"{table}.csv", TARGETS[table]
-    rival = answer(run(peer("pycaret3", "predict", path, target, -1, model_id))[1])
+    rival = answer(
+        run(peer("pycaret3", "predict", "classification", path, target, -1, model_id))[1]
+    )
     experiment = start(table)
     model = experiment.create_model(model_id, verbose=False)
     rows = pd.read_csv(path).drop(columns=target).sample(1_000_000, replace=True, random_state=0)

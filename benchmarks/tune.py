@@ -23,8 +23,10 @@ TABLES = [
 def measure(table, path, model_id):
     # The likely quicker goes first, and the other is stopped once it has taken longer.
     first, second = (1, -1) if model_id == "lightgbm" else (-1, 1)
-    wall, output = run(peer("pycaret3", "tune", path, "label", first, model_id))
-    _, other = run(peer("pycaret3", "tune", path, "label", second, model_id), timeout=wall)
+    wall, output = run(peer("pycaret3", "tune", "classification", path, "label", first, model_id))
+    _, other = run(
+        peer("pycaret3", "tune", "classification", path, "label", second, model_id), timeout=wall
+    )
     rival = min(map(answer, filter(None, [output, other])), key=lambda each: each["seconds"])
     experiment = start(path, "label")
     model = experiment.create_model(model_id, verbose=False)

@@ -14,12 +14,13 @@ def search(settings: Setup, request: Compare | Auto, out: str | None, format: st
     experiment.setup(**replace(settings, checkpoint=folder or settings.checkpoint).values())
     if folder is not None and _resumed_whole(experiment, request, folder):
         return
-    if isinstance(request, Compare):
-        found = experiment.compare_models(**request.values())
-    else:
-        found = experiment.auto_model(**request.values())
-    if folder is not None:
-        experiment.save_report(folder, found[0] if isinstance(found, list) else found)
+    call = experiment.compare_models if isinstance(request, Compare) else experiment.auto_model
+    try:
+        call(**request.values())
+    finally:
+        # Once the winner is settled, there is a model even after Ctrl-C.
+        if folder is not None and (models := experiment.study.history.search.models):
+            experiment.save_report(folder, models[0])
 
 
 def _resumed_whole(experiment: Experiment, request: Compare | Auto, folder: Path) -> bool:

@@ -98,7 +98,7 @@ class Console:
             self.table(Sheet(tied, digits))
 
     @contextlib.contextmanager
-    def progress(self, extent: Extent | None = None, _: object = None) -> Iterator[Progress]:
+    def progress(self, extent: Extent | None = None) -> Iterator[Progress]:
         """A pipe or a log gets none."""
         screen: Screen | None = None
         if self.verbose and in_notebook():

@@ -59,25 +59,31 @@ def _prepare() -> None:
     for module in _PRELOADED:
         # A broken library fails its own models' rows, when they import it again.
         guarded(lambda: importlib.import_module(module))  # noqa: B023
-    guarded(_lighten_ensembles)  # It changes no result, so other library versions can do without.
+    lighten_ensembles()
     gc.freeze()
     gc.enable()
 
 
-def _lighten_ensembles() -> None:
+def lighten_ensembles() -> None:
     """For every tree, scikit-learn inspects its class, reapplies each warning filter and asks
-    whether an array is a DataFrame. On a small table that is a quarter of a forest's time.
+    whether an array is a DataFrame. That is a tenth of a small comparison's time.
     """
     import numpy as np
-    from narwhals.stable.v2 import dependencies
     from sklearn import tree
 
     warnings.resetwarnings()
-    for kind in (tree.DecisionTreeClassifier, tree.DecisionTreeRegressor, tree.ExtraTreeClassifier):
+    for kind in (
+        tree.DecisionTreeClassifier,
+        tree.DecisionTreeRegressor,
+        tree.ExtraTreeClassifier,
+        tree.ExtraTreeRegressor,
+    ):
         kind.__init__.__signature__ = inspect.signature(kind.__init__)
+    # Only the versions of scikit-learn that ask narwhals have imported it.
+    narwhals = sys.modules.get("narwhals.stable.v2.dependencies")
     for name in ("is_into_dataframe", "is_into_series"):
-        asks = getattr(dependencies, name)
-        setattr(dependencies, name, lambda x, asks=asks: type(x) is not np.ndarray and asks(x))
+        if asks := getattr(narwhals, name, None):
+            setattr(narwhals, name, lambda x, asks=asks: type(x) is not np.ndarray and asks(x))
 
 
 def _serve(parent: int, request_pipe: int, answer_pipe: int) -> NoReturn:

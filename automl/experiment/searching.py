@@ -12,7 +12,6 @@ from automl.experiment.preparing import Preparing
 from automl.experiment.signatures import checked_calls
 from automl.settings.options import as_list, one_of
 from automl.settings.search import Auto, Compare, Tune
-from automl.wording import spelled
 
 if TYPE_CHECKING:
     from automl.results.evaluation import Entry
@@ -125,11 +124,7 @@ class Searching(Preparing):
         from automl.search.compare import compare
 
         request = Compare.among(locals())
-        hint = (
-            f"{spelled('race', True)} stops models that cannot win, to save time on a large table."
-        )
-        shown = hint if cross_validation and not race else None
-        with self._console(verbose).progress(Extent(race, budget_time), shown) as bar:
+        with self._console(verbose).progress(Extent(race, budget_time)) as bar:
             result = compare(self.study, request, bar)
         models = self._finish_search(result, verbose, round)
         return models if n_select > 1 else models[0]

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from tabulate import tabulate
 
 from automl.errors import InputError, unknown
 from automl.files import replacing
@@ -130,6 +129,8 @@ def get_data(dataset: str = "index", *, verbose: bool = True) -> pd.DataFrame:
     >>> loans = get_data("loans")
     """
     if dataset == "index":
+        from tabulate import tabulate  # Workers import this module, and never print.
+
         rows = [(name, *entry) for name, entry in _DATASETS.items()]
         frame = pd.DataFrame(rows, columns=["dataset", "target", "origin"])
         shown = tabulate(rows, list(frame.columns))

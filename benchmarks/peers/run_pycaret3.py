@@ -1,16 +1,16 @@
-"""Runs in PyCaret 3.3.2's environment: JOB CSV TARGET N_JOBS [MODEL]."""
+"""Runs in PyCaret 3.3.2's environment: JOB TASK CSV TARGET N_JOBS [MODEL]."""
 
+import importlib
 import json
 import sys
 import time
 from statistics import median
 
 import pandas as pd
-from pycaret.classification import ClassificationExperiment
 
-job, path, target, n_jobs, *model_id = sys.argv[1:]
+job, task, path, target, n_jobs, *model_id = sys.argv[1:]
 table = pd.read_csv(path)
-experiment = ClassificationExperiment()
+experiment = getattr(importlib.import_module(f"pycaret.{task}"), f"{task.title()}Experiment")()
 experiment.setup(table, target=target, session_id=123, n_jobs=int(n_jobs), verbose=False)
 
 
@@ -22,7 +22,7 @@ def seconds(work):
 
 if job == "compare":
     experiment.compare_models(verbose=False)
-    result = {"score": experiment.pull()["Accuracy"].max(), "models": len(experiment.pull())}
+    result = {"score": experiment.pull()["R2" if task == "regression" else "Accuracy"].max()}
 else:
     model = experiment.create_model(*model_id, verbose=False)
     before = experiment.pull().loc["Mean", "Accuracy"]

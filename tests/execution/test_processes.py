@@ -28,7 +28,9 @@ def script(tmp_path, make_table):
 
     def launch(source):
         (tmp_path / "script.py").write_text(textwrap.dedent(source))
-        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+        environment = os.environ | {
+            "PYTHONPATH": os.pathsep.join(map(str, Path(__file__).parents[1:3]))
+        }
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen(
             [sys.executable, "script.py"], cwd=tmp_path, env=environment, **pipes
@@ -200,3 +202,30 @@ def test_a_bad_scheduler_address_is_named(make_table, start):
     pytest.importorskip("distributed")
     with pytest.raises(InputError, match="No Dask scheduler answers"):
         start(make_table(), parallel="nonsense://127.0.0.1:1").compare_models(["lr"], verbose=False)
+
+
+def test_lightening_the_ensembles_applies_and_changes_no_result(script):
+    process = script(
+        """
+        import cProfile, pstats
+        from sklearn import datasets, ensemble
+        from automl.execution.worker import lighten_ensembles
+
+        def scores_and_calls():
+            X, y = datasets.load_wine(return_X_y=True)
+            kinds = ["RandomForest", "ExtraTrees", "AdaBoost", "GradientBoosting"]
+            made = [getattr(ensemble, f"{kind}Classifier") for kind in kinds]
+            models = [make(n_estimators=20, random_state=0) for make in made]
+            with cProfile.Profile() as profile:
+                scores = [model.fit(X, y).predict_proba(X).tolist() for model in models]
+            return scores, pstats.Stats(profile).total_calls
+
+        scores_and_calls()
+        before = scores_and_calls()
+        lighten_ensembles()
+        import warnings; warnings.simplefilter("ignore")
+        after = scores_and_calls()
+        print(after[0] == before[0], after[1] < 0.9 * before[1])
+        """
+    )
+    assert process.communicate(timeout=120) == ("True True\n", "")
