@@ -15,7 +15,7 @@ from automl.wording import spelled
 
 UNBOUNDED = (-math.inf, math.inf)
 COST = "cost"
-_OTHER_COLUMNS = ("Model", "TT (Sec)", "Tied", "Status", "Note", "Threshold", "id")
+_OTHER_COLUMNS = ("Model", "TT (Sec)", "Behind", "Tied", "Status", "Note", "Threshold", "id")
 
 
 @dataclass(frozen=True, eq=False)
