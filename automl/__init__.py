@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from automl import functional
 from automl.experiment import Experiment as Experiment
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if not TYPE_CHECKING:
     functional.fill_module(__name__, Experiment)
