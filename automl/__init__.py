@@ -34,6 +34,8 @@ else:
     blend_models = _current.blend_models
     calibrate_model = _current.calibrate_model
     check_data = _current.check_data
+    check_drift = _current.check_drift
+    check_fairness = _current.check_fairness
     compare_models = _current.compare_models
     create_model = _current.create_model
     ensemble_model = _current.ensemble_model
@@ -59,6 +61,7 @@ else:
     save_model = _current.save_model
     save_report = _current.save_report
     score_counts = _current.score_counts
+    score_models = _current.score_models
     setup = _current.setup
     stack_models = _current.stack_models
     tune_model = _current.tune_model

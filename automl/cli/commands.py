@@ -46,9 +46,36 @@ def predict(**options: Any) -> None:
 
 
 def export(model: str, output: str, trusted: Sequence[str] = ()) -> None:
+    _printing("table").export_model(_loaded(model, trusted), output)
+
+
+def drift(model: str, data: str, format: str, trusted: Sequence[str] = (), **reading: Any) -> None:
+    _printing(format).check_drift(_loaded(model, trusted), _rows(data), **reading)
+
+
+def score(
+    models: list[str], data: str, format: str, trusted: Sequence[str] = (), **options: Any
+) -> None:
+    stems = [Path(path).stem for path in models]
+    ids = stems if len(set(stems)) == len(stems) else models
+    loaded = {id: _loaded(path, trusted) for id, path in zip(ids, models, strict=True)}
+    _printing(format).score_models(loaded, _rows(data), **options)
+
+
+def _printing(format: str) -> Experiment:
     experiment = Experiment()
-    experiment.output_format = "table"
-    experiment.export_model(experiment.load_model(model, trusted=trusted, verbose=False), output)
+    experiment.output_format = format
+    return experiment
+
+
+def _loaded(model: str, trusted: Sequence[str]) -> Any:
+    return Experiment().load_model(model, trusted=trusted, verbose=False)
+
+
+def _rows(data: str) -> Any:
+    from automl.reading.datasets import get_data, is_dataset
+
+    return get_data(data, verbose=False) if is_dataset(data) else data
 
 
 def reproduce(folder: str, **given: Any) -> int:

@@ -136,12 +136,14 @@ def build_parser() -> argparse.ArgumentParser:
     made.add_argument("--test-data", metavar="DATA", help="likewise for its test_data")
     _add_options(made, "running", Setup, only=_RUNNING)
 
-    def model_command(name: str, meaning: str, usage: str) -> argparse.ArgumentParser:
-        made = command(name, meaning, usage, formats=False)
+    trusted_help = "your own classes that the model may load"
+
+    def model_command(
+        name: str, meaning: str, usage: str, formats: bool = False
+    ) -> argparse.ArgumentParser:
+        made = command(name, meaning, usage, formats=formats)
         made.add_argument("model", metavar="MODEL", help="a .automl file, or a run folder")
-        made.add_argument(
-            "--trusted", type=_words, metavar="A,B", help="your own classes that the model may load"
-        )
+        made.add_argument("--trusted", type=_words, metavar="A,B", help=trusted_help)
         return made
 
     made = model_command("predict", "predict a table with a saved model", "MODEL DATA")
@@ -160,6 +162,19 @@ def build_parser() -> argparse.ArgumentParser:
     for name in ("probability_threshold", "coverage", "round"):
         made.add_argument(flag(name), type=literal, metavar="VALUE", help=helps.get(name))
     _add_options(made, "reading", Setup, only=_READING)
+
+    made = model_command(
+        "drift", "compare new rows with a model's training rows", "MODEL DATA", True
+    )
+    made.add_argument("data", metavar="DATA", help=data_help)
+    _add_options(made, "reading", Setup, only=_READING)
+
+    made = command("score", "rank saved models on labelled rows", "MODEL... --data FILE")
+    made.add_argument("models", metavar="MODEL", nargs="+", help=".automl files, or run folders")
+    made.add_argument("--data", metavar="FILE", required=True, help="the rows, with their target")
+    made.add_argument("--trusted", type=_words, metavar="A,B", help=trusted_help)
+    _add_options(made, "scoring", Compare, only=["sort", "round"])
+    _add_options(made, "setup", Setup, only=["costs", *_READING])
 
     made = model_command("export", "write a saved model as an ONNX graph", "MODEL --output FILE")
     made.add_argument("--output", metavar="FILE", required=True, help="the .onnx file to write")

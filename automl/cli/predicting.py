@@ -58,7 +58,9 @@ def predict_file(
             rows += len(table)
         file.flush()
     console = Console(format="table")
-    scores, notes = report(loaded, evidence, Metrics(loaded.target_.kind).columns(), options)
+    scores, notes = report(
+        loaded, evidence, Metrics.of(loaded.target_, loaded.origin_.costs).columns(), options
+    )
     if scores is not None:
         console.table(Sheet(scores, options.round), result=to_file)
         notes.append(unchecked_note(loaded))

@@ -3,15 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from automl.data.dependence import Outcomes
+from automl.errors import InputError
 from automl.reading.table import Rows
 from automl.task_kind import TaskKind, kind_named
+from automl.wording import spelled
+
+if TYPE_CHECKING:
+    from automl.metrics.registry import Metric
 
 Label = str | int | bool | float
 # One encoded value for each row: a class's position, or a number.
@@ -41,6 +46,12 @@ class Target(ABC):
     def is_text(self) -> bool:
         """Whether a file's column must be read as text, lest 3.1 and 3.10 become one class."""
         return any(isinstance(label, str) for label in self.classes[:1])
+
+    def cost_metric(self, costs: Any) -> "Metric":
+        raise InputError(
+            f"{spelled('costs')} is about classes, and this is a regression: {self.name!r} is a "
+            "number. add_metric takes a cost function of your own."
+        )
 
     @abstractmethod
     def encode(self, values: pd.Series) -> Values:

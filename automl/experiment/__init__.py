@@ -1,14 +1,14 @@
 """The object style. `Experiment` holds signatures and docstrings, and no logic.
 
-Its calls are in three files, in the order of the work: preparing, searching and using. They import
-what they need when called, so that workers start before scikit-learn is loaded here, and plotting
-and tuning cost nothing until they are used.
+Its calls are in four files, in the order of the work: preparing, searching, using and monitoring.
+They import what they need when called, so that workers start before scikit-learn is loaded here,
+and plotting and tuning cost nothing until they are used.
 """
 
-from automl.experiment.using import Using
+from automl.experiment.monitoring import Monitoring
 
 
-class Experiment(Using):
+class Experiment(Monitoring):
     """One table, one split and everything learned on it. Experiments are independent.
 
     Its `setup` decides from the target whether the task is classification or regression.

@@ -50,6 +50,7 @@ class Preparing(Base):
         average: Literal["macro", "weighted", "micro"] = "macro",
         sample_weight: str | None = None,
         na_is_class: bool = False,
+        costs: Any = None,
         encoding: str | None = None,
         sep: str | None = None,
         sheet: str | int | None = None,
@@ -138,6 +139,12 @@ class Preparing(Base):
             The column that says how much each row counts, in fits and in scores.
         na_is_class : bool
             Read NA in the target as a class, not as an empty cell.
+        costs : dict or DataFrame, optional
+            What each outcome costs, such as fp=15,fn=200,tp=15. It adds the metric Cost, the mean
+            per row, and searches then aim at it, each model at its own cheapest threshold.
+
+            Write `{"fp": 15, "fn": 200, "tp": 15}`. For any number of classes, give a DataFrame or
+            a dict of dicts, by actual and then predicted class.
         encoding : str, optional
             The file's text encoding, such as utf-8 or cp932.
         sep : str, optional

@@ -246,7 +246,7 @@ class Using(Searching):
     def optimize_threshold(
         self,
         estimator: Model,
-        optimize: str = "Macro F1",
+        optimize: str | None = None,
         *,
         min_recall: float | None = None,
         min_precision: float | None = None,
@@ -260,8 +260,9 @@ class Using(Searching):
         ----------
         estimator : Model
             A model that a call returned.
-        optimize : str
-            The metric to make best, on the out-of-fold predictions.
+        optimize : str, optional
+            The metric to make best, on the out-of-fold predictions. Unset, it is Cost if `setup`
+            was given costs, and else Macro F1.
         min_recall, min_precision : float, optional
             Consider only thresholds that reach this recall or precision.
         costs : dict, optional
@@ -288,7 +289,9 @@ class Using(Searching):
 
         study, model = self.study, fitted_model(estimator)
         study.require_two_classes("optimize_threshold")
-        metric = study.metrics[optimize] if costs is None else cost_metric(costs)
+        usual = "Cost" if any(metric.is_cost for metric in study.metrics) else "Macro F1"
+        priced = None if costs is None else cost_metric(costs, study.task.target)
+        metric = priced or study.metrics[usual if optimize is None else optimize]
         goal = Goal(metric, min_recall, min_precision)
         before = self._evaluation(model, verbose)
         result = study.history.add(at_best_threshold(study, model, before, goal))

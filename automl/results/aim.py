@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from automl.data.task import Task
-from automl.metrics.registry import Metric, Metrics
+from automl.metrics.registry import COST, Metric, Metrics
 from automl.metrics.threshold import Goal
 from automl.results.evaluation import Entry, Evaluation, folds_key
 from automl.results.scoring import Scorer
@@ -24,6 +24,11 @@ class Aim:
     reason: str | None = None
     evidence: Metric | None = None
 
+    @classmethod
+    def at(cls, metric: Metric) -> "Aim":
+        """Costs say where to cut, so the cost of two classes is never judged at 0.5."""
+        return cls(metric, Goal(metric) if metric.costs else None)
+
     def entry(self, entry: Entry) -> Entry:
         """A threshold that the model already has stays."""
         takes_goal = self.goal and entry.threshold is None and entry.recipe.kind != "label"
@@ -38,16 +43,17 @@ class Aim:
 
 
 def usual_aim(task: Task, metrics: Metrics) -> Aim:
-    name = task.kind.DEFAULT_METRIC
-    return Aim(metrics[name] if name in metrics else next(iter(metrics)))
+    priced = any(metric.is_cost for metric in metrics)
+    name = COST if priced else task.kind.DEFAULT_METRIC
+    return Aim.at(metrics[name] if name in metrics else next(iter(metrics)))
 
 
 def open_to_second_aim(scorer: Scorer, metrics: Metrics, rows: Sequence[Evaluation]) -> Aim | None:
     """The task's second aim, if it has one and none of these rows beats the dummy on the first."""
-    second = scorer.task.kind.second_aim(scorer.task)
-    if second is None or second.metric not in list(metrics):
+    second, usual = scorer.task.kind.second_aim(scorer.task), usual_aim(scorer.task, metrics).metric
+    if second is None or usual.is_cost or second.metric not in list(metrics):
         return None
-    return None if _any_beats(scorer, rows, usual_aim(scorer.task, metrics).metric) else second
+    return None if _any_beats(scorer, rows, usual) else second
 
 
 def default_aim(

@@ -16,7 +16,7 @@ from automl.results.study import Study
 def holdout_rows(study: Study, model: Model, otherwise: str) -> pd.DataFrame:
     """The holdout, unless the model may have learned from it. Each use is counted."""
     study.require_holdout(otherwise)
-    if model.origin_.split != study.task.split_key:
+    if not model.origin_.is_split_of(study.task):
         raise InputError(
             "This model was finalized or fitted on other rows than this experiment's training "
             "rows, so it may have seen the holdout and its scores there would mean nothing. "
@@ -42,10 +42,11 @@ def predict_rows(
     """With `check_seen`, scores come with a note if the model may have learned from the rows."""
     table, features, evidence = predict(model, data, options)
     study = study if study and study.task.target == model.target_ else None
-    metrics = study.shown_metrics() if study else Metrics(model.target_.kind).columns()
+    own = Metrics.of(model.target_, model.origin_.costs)
+    metrics = study.shown_metrics() if study else own.columns()
     scores, notes = report(model, [evidence], metrics, options)
     if check_seen and scores is not None:
-        notes += _scoring_notes(study, model, features)
+        notes += scoring_notes(study, model, features)
     return table, Report(scores, notes)
 
 
@@ -56,12 +57,13 @@ def unchecked_note(model: Model) -> str:
     return f"{note} On rows that it had not seen, it had {name} {score:.4f}." if name else note
 
 
-def _scoring_notes(study: Study | None, model: Model, features: pd.DataFrame) -> list[str]:
+def scoring_notes(study: Study | None, model: Model, features: pd.DataFrame) -> list[str]:
     """How scores on rows that the user passed differ in kind from those on the holdout."""
     if study is None or model.design.schema != study.task.schema:
         return [unchecked_note(model)]
-    task = study.task
-    final = model.origin_.split is None
+    task, final = study.task, model.origin_.split is None
+    if not model.origin_.has_values_of(task):
+        return [unchecked_note(model)]
     tables = features, task.features if final else task.features.take(task.split.train)
     given, fitted_on = (pd.util.hash_pandas_object(table, index=False) for table in tables)
     seen = int(given.isin(fitted_on).sum())

@@ -14,7 +14,7 @@ from automl.settings.options import as_list
 def overall(study: Study, sort: str | None = None) -> Leaderboard:
     """Everything evaluated so far, ranked as the last search was unless `sort` says else."""
     history, request = study.history, study.history.search.request
-    aim = _aim(study) if sort is None else Aim(study.metrics[sort])
+    aim = _aim(study) if sort is None else Aim.at(study.metrics[sort])
     asked = as_list(getattr(request, "metrics", None))
     further = [study.metrics[name] for name in asked if name in study.metrics]
     rows = (aim.row(study.task, row) for row in reversed(history.rows))
@@ -50,5 +50,5 @@ def _aim(study: Study) -> Aim:
         if board.aim.reason:
             return board.aim
         if request.settles_metric:
-            return Aim(board.sort)
+            return Aim.at(board.sort)
     return default_aim(study.scorer, study.metrics, study.history.rows)

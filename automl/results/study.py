@@ -44,7 +44,7 @@ class Study:
                 f"Use {spelled('fix_imbalance_method', 'weights')}."
             )
         self.size = _size(task)
-        self.metrics = Metrics(task.kind)
+        self.metrics = Metrics.of(task.target, task.settings.costs)
         self.scorer = Scorer(task)
         self.runner = Runner(task, self.size, self.fit_bytes)
         self.history = History()
@@ -106,11 +106,11 @@ class Study:
     def _require_own_rows(self, model: Model) -> None:
         """Scores from new fits must not pass for those of a model that learned from other rows."""
         origin = vars(model).get("origin_")
-        if origin is None or origin.split == self.task.split_key:
+        if origin is None or origin.is_split_of(self.task):
             return
         here = Evaluation(Entry(model.recipe, model.threshold), "", "", self.task.folds)
         finalized_here = self.history.row_of(model) or origin.evaluation == here.key
-        if origin.split is not None or not finalized_here:
+        if origin.split is not None or not (finalized_here and origin.has_values_of(self.task)):
             raise fitted_elsewhere(model)
 
     def _require_own_task(self, model: Model) -> None:
@@ -247,7 +247,8 @@ def fitted_elsewhere(model: Model) -> InputError:
     return InputError(
         f"{model.name} was fitted on other rows than this experiment's training rows. This call "
         "would fit it again, and the scores would not be those of the model given. To score it as "
-        "it is, use predict_model(model, data=...). To fit it again here, use create_model(model)."
+        "it is, use predict_model(model, data=...), or score_models(models, data) to rank several. "
+        "To fit it again here, use create_model(model)."
     )
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from automl.data.fingerprints import LENGTH, of_column
 from automl.data.split import Fold, digest
 from automl.data.task import Task
 from automl.errors import listed
 
 HOLDOUT = "holdout"
-_LENGTH = 16
 
 
 def of_tables(task: Task) -> dict[str, Any]:
@@ -23,15 +23,15 @@ def of_tables(task: Task) -> dict[str, Any]:
 def of_data(task: Task) -> dict[str, Any]:
     """The columns are taken as the models read them, so a file's spelling plays no part."""
     columns = {
-        column.name: {"kind": column.kind, "fingerprint": _of_column(task.features[column.name])}
+        column.name: {"kind": column.kind, "fingerprint": of_column(task.features[column.name])}
         for column in task.schema.used
     }
     labels = digest(repr([str(label) for label in task.target.classes]), task.portable_y)
     return {
         **of_tables(task),
         "classes": list(task.target.classes),
-        "target": labels[:_LENGTH],
-        "weights": None if task.weights is None else _of_column(pd.Series(task.weights)),
+        "target": labels[:LENGTH],
+        "weights": None if task.weights is None else of_column(pd.Series(task.weights)),
         "columns": columns,
     }
 
@@ -65,7 +65,7 @@ def setup_folds(task: Task) -> dict[str, Fold]:
 
 
 def of_fold(fold: Fold) -> dict[str, Any]:
-    fingerprint = digest(fold.train.astype("<i8"), fold.valid.astype("<i8"))[:_LENGTH]
+    fingerprint = digest(fold.train.astype("<i8"), fold.valid.astype("<i8"))[:LENGTH]
     return {
         "training_rows": len(fold.train),
         "scored_rows": len(fold.valid),
@@ -91,16 +91,3 @@ def read_folds(path: Path, names: Sequence[str]) -> dict[str, Fold]:
             )
             for name in names
         }
-
-
-def _of_column(values: pd.Series) -> str:
-    if values.dtype.kind == "f":
-        numbers = values.to_numpy()
-        # NaN and zero each have more than one pattern of bits.
-        found = digest(np.isnan(numbers), (np.nan_to_num(numbers) + 0.0).astype("<f8"))
-    elif values.dtype.kind == "M":
-        found = digest(values.to_numpy().astype("datetime64[us]").astype("<i8"))
-    else:
-        codes, levels = pd.factorize(values)
-        found = digest(codes.astype("<i8"), "\0".join(map(str, levels.tolist())))
-    return found[:_LENGTH]

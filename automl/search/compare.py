@@ -23,7 +23,9 @@ _LARGE_ROWS = 10_000
 def compare(study: Study, request: Compare, watcher: Watcher) -> SearchResult:
     """If it is interrupted or no model finishes, the result still holds every row."""
     named, further = request.sort, [study.metrics[name] for name in as_list(request.metrics)]
-    aim = usual_aim(study.task, study.metrics) if named is None else Aim(study.metrics[named])
+    aim = usual_aim(study.task, study.metrics) if named is None else Aim.at(study.metrics[named])
+    if not request.cross_validation:  # No threshold is chosen on the holdout.
+        aim = Aim(aim.metric)
     folds, notes = study.folds(request.fold, cross_validation=request.cross_validation)
     entries = requested(study, request)
     holdout, error = None, None

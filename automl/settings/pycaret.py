@@ -144,7 +144,7 @@ CALLS_INSTEAD = _advice(
         ),
         "get_engine get_allowed_engines": "models() lists each model's engines, the default first.",
         "dashboard": "Use save_report(folder), and open its report.html.",
-        "check_drift check_fairness eda": "Use check_data(), or get_predictions(model).",
+        "eda": "Use check_data(), or get_predictions(model).",
         "convert_model": "Use export_model, whose ONNX file runs in many languages.",
         "create_api create_app create_docker deploy_model": (
             "Use save_model, then load_model or the command automl predict."

@@ -53,8 +53,23 @@ _SHARE_OR_ALL = Accepts(
     lambda value: SHARE.test(value) or (NUMBER.test(value) and value == 1),
     literal,
 )
+_COSTS = replace(
+    MAPPING,
+    parse=lambda text: {
+        name.strip(): literal(cost) for name, _, cost in (p.partition("=") for p in text.split(","))
+    },
+)
 _PATH = Accepts("a path", lambda value: isinstance(value, str | PathLike))
 _TRANSFORMER = having("fit_transform", "a scikit-learn transformer")
+
+
+def _plain_costs(costs: Any) -> Any:
+    """As JSON and TOML hold them. A DataFrame's rows are the actual classes."""
+    if hasattr(costs, "iterrows"):
+        costs = dict(costs.iterrows())
+    if hasattr(costs, "items"):
+        return {str(key): _plain_costs(value) for key, value in costs.items()}
+    return float(costs) if NUMBER.test(costs) else costs
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -131,6 +146,7 @@ class Setup(Preprocessing):
     )
     sample_weight: str | None = option(None, NAME)
     na_is_class: bool = option(False, FLAG)
+    costs: Any = option(None, _COSTS)
 
     encoding: str | None = option(None, TEXT)
     sep: str | None = option(None, TEXT)
@@ -151,6 +167,10 @@ class Setup(Preprocessing):
     checkpoint: str | PathLike[str] | None = option(None, _PATH)
     html: bool = option(True, FLAG)
     verbose: bool = option(True, FLAG)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "costs", _plain_costs(self.costs))
+        super().__post_init__()
 
     def preprocessing(self) -> Preprocessing:
         values = {f.name: getattr(self, f.name) for f in fields(Preprocessing)}

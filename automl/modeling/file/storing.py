@@ -116,8 +116,14 @@ def _parts(model: Model, writer: Writer) -> dict[str, Any]:
         **{name: getattr(design, name) for name in _DESIGN_VALUES},
         "setup_target": design.target.to_json(),
         "target": model.target_.to_json(),
-        "origin": {"split": model.origin_.split, "row": model.origin_.evaluation},
+        "origin": {
+            "split": model.origin_.split,
+            "row": model.origin_.evaluation,
+            "columns": model.origin_.columns,
+            "costs": model.origin_.costs,
+        },
         "intervals": writer.plain(model.origin_.intervals),
+        "profile": writer.plain(model.origin_.profile),
         "fitted": writer.plain(model.fitted_),
         "check": check and {"rows": check[0], "scores": writer.plain(check[1])},
     }
@@ -168,8 +174,16 @@ def _unpacked(
         **{name: parts[name] for name in _DESIGN_VALUES},
     )
     scores = {name: read(score) for name, score in manifest["scores"].items()}
-    intervals = read(parts.get("intervals"))
-    origin = Origin(parts["origin"]["split"], parts["origin"]["row"], scores, intervals)
+    stored = parts["origin"]
+    origin = Origin(
+        stored["split"],
+        stored["row"],
+        scores,
+        intervals=read(parts.get("intervals")),
+        columns=stored.get("columns", {}),
+        costs=stored.get("costs"),
+        profile=read(parts.get("profile")),
+    )
     learned = Reader(members, fitted).value(parts["fitted"])
     model = Model.of(design, learned, read(manifest["threshold"]), origin)
     model.target_ = Target.from_json(parts["target"])

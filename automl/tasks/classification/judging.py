@@ -12,6 +12,8 @@ from automl.results.aim import Aim
 from automl.results.evaluation import Entry, Evaluation
 from automl.results.scoring import Scorer
 from automl.results.uncertainty import clearly_beat
+from automl.results.verdict import shown
+from automl.tasks.classification.costs import constant_costs
 from automl.tasks.classification.thresholds import class_shares, with_threshold
 from automl.wording import spelled
 
@@ -24,10 +26,15 @@ def baseline(task: Task, like: Evaluation, metric: Metric) -> Evaluation:
     predictions = []
     for fold in like.folds:
         scores = np.tile(class_shares(task, fold), (len(fold.valid), 1))
-        predictions.append(Prediction(scores.argmax(1), scores, "probability"))
+        labels = scores.argmax(1)
+        if metric.is_cost:
+            labels[:] = constant_costs(task, fold.train, metric).argmin()
+        predictions.append(Prediction(labels, scores, "probability"))
     # It gets the leader's advantage: at a low threshold, even the dummy has some F1.
     rule = like.entry.threshold
-    if isinstance(rule, Goal):
+    if metric.is_cost:
+        rule = None
+    elif isinstance(rule, Goal):
         rule = Goal(metric) if metric.reads == "label" else None
     elif like.recipe.kind != "probability":
         rule = None
@@ -48,7 +55,7 @@ def tuning_aim(task: Task, metric: Metric) -> Aim:
     if of_f1 and task.target.positive is not None and _uneven(task):
         reason = "The classes are uneven, so each setting is judged at its own best threshold."
         return Aim(metric, Goal(metric), reason)
-    return Aim(metric)
+    return Aim.at(metric)
 
 
 def second_aim(task: Task) -> Aim | None:
@@ -72,6 +79,8 @@ def advice(scorer: Scorer, leader: Evaluation, metric: Metric, option: str) -> l
             f"A threshold chosen for {rule.metric.name} alone calls nearly every row the same. "
             "Choose it for 'F1' or 'Macro F1', which weigh both kinds of mistake."
         ]
+    if metric.is_cost:
+        return [_against_no_model(scorer, leader, metric)]
     if metric.id in _REWARD_GUESSING and not metric.custom:
         kappa = Metrics()["Kappa"]
         dummy = baseline(task, leader, metric)
@@ -92,6 +101,20 @@ def advice(scorer: Scorer, leader: Evaluation, metric: Metric, option: str) -> l
         f"One class holds {share:.0%} of the rows, so Accuracy says little about the rest. "
         f"To give the rest equal weight, try {how}."
     ]
+
+
+def _against_no_model(scorer: Scorer, leader: Evaluation, metric: Metric) -> str:
+    task, positive = scorer.task, scorer.task.target.positive
+    costs = np.mean([constant_costs(task, fold.valid, metric) for fold in leader.folds], axis=0)
+    called = int(costs.argmin()) if positive is None else positive
+    line = f"Calling every row {task.target.classes[called]!r} costs {shown(costs[called])} a row"
+    line += "" if positive is None else f", and calling none {shown(costs[1 - positive])}"
+    saved = costs.min() - scorer.mean(leader, metric)
+    return f"{line}. The leader " + (
+        f"costs {shown(saved)} less than the cheapest such rule."
+        if saved > 0
+        else "does no better."
+    )
 
 
 def remark(task: Task, row: Evaluation) -> None:

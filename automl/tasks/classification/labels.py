@@ -16,11 +16,13 @@ from automl.data.loading import table_with_target
 from automl.data.target import Label, Target, Values
 from automl.data.task import Task
 from automl.errors import InputError, counted, listed, unknown
+from automl.metrics.registry import Metric
 from automl.reading import limits
 from automl.reading.cells import GAPS, distinct, fold, spell, spread, tidy, unreadable
 from automl.reading.table import Rows, Table
 from automl.settings import Setup
 from automl.settings.options import as_list
+from automl.tasks.classification.costs import cost_metric
 from automl.tasks.classification.polarity import is_known_pair, positive_of
 from automl.wording import spelled
 
@@ -40,6 +42,9 @@ class Classes(Target):
     def labels(self) -> NDArray[Any]:
         """The classes as an array of their natural type."""
         return np.array(self.classes, dtype=object if self.is_text else None)
+
+    def cost_metric(self, costs: Any) -> Metric:
+        return cost_metric(costs, self)
 
     def encode(self, values: pd.Series) -> NDArray[np.intp]:
         """Each row's position in `classes`, or -1 where the label is missing."""
