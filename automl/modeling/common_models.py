@@ -118,6 +118,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
             factory(f"sklearn.ensemble.AdaBoost{role}"),
             "codes",
             order=12,
+            boosts=True,
             costly=True,
             space={"n_estimators": Range(20, 200, log=True), "learning_rate": Range(0.1, 1.5)},
         ),
@@ -127,6 +128,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
             factory(f"sklearn.ensemble.GradientBoosting{role}"),
             "codes",
             order=7,
+            boosts=True,
             costly=True,
             space={**_SHARED_BOOSTING_SPACE, "subsample": Range(0.5, 1.0)},
             engines=(
@@ -136,6 +138,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
                     lightgbm(max_depth=3, num_leaves=64, min_child_samples=5, reg_lambda=1.0),
                     "codes",
                     order=7,
+                    boosts=True,
                     space=_SHARED_BOOSTING_SPACE,
                     library="lightgbm",
                     stands_in=tuple(_SHARED_BOOSTING_SPACE),
@@ -161,6 +164,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
             factory(f"xgboost.XGB{role}", verbosity=0),
             "codes",
             order=6,
+            boosts=True,
             space={
                 **_BOOSTING_SPACE,
                 "max_depth": Range(2, 8),
@@ -177,6 +181,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
             lightgbm(),
             "codes",
             order=2,
+            boosts=True,
             space={
                 "n_estimators": Range(30, 200, log=True),
                 "learning_rate": Range(0.03, 0.3, log=True),
@@ -197,6 +202,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
             factory(f"catboost.CatBoost{role}", verbose=False, allow_writing_files=False),
             "codes",
             order=15,
+            boosts=True,
             costly=True,
             space={
                 **_BOOSTING_SPACE,

@@ -207,14 +207,14 @@ def encoded_width(
 ) -> int:
     """About the most columns that encoding can give."""
     widths = {"date": len(DATE_PARTS), "text": WORDS_PER_TEXT}
-    total = 0
+    total = int(options.mark_missing and features.isna().any().sum())
     for column in schema.used:
         width = widths.get(column.kind, 1)
         if column.kind == "category":
             levels = len(features[column.name].array.categories)
             width = levels if _one_hot(levels, options) else classes
             width = 1 if width <= 2 else width
-        total += width + int(options.mark_missing and is_empty(features[column.name]).any())
+        total += width
     return total
 
 

@@ -27,7 +27,7 @@ from automl.modeling.encoding import (
     is_empty,
 )
 from automl.modeling.parameters import reproducible
-from automl.modeling.recipe import Inputs
+from automl.modeling.recipe import NARROWED_WIDTH, Inputs
 from automl.reading.table import clean_name
 from automl.settings import Preprocessing
 from automl.settings.options import as_list
@@ -62,6 +62,7 @@ class Layout:
     codes: bool
     scaled: bool
     frame: bool
+    narrowed: bool = False
 
     @classmethod
     def of(cls, inputs: Inputs, options: Preprocessing) -> "Layout":
@@ -71,9 +72,10 @@ class Layout:
         own_steps = options.custom_pipeline is not None and not runs_first(options)
         wants_scale = inputs == "scaled" or measured
         return cls(
-            codes=inputs == "codes" and not (measured or reshaped or own_steps),
+            codes=inputs in ("codes", "narrowed") and not (measured or reshaped or own_steps),
             scaled=wants_scale if options.normalize == "auto" else bool(options.normalize),
             frame=inputs == "frame",
+            narrowed=inputs == "narrowed",
         )
 
 
@@ -292,6 +294,8 @@ def _steps(options: Preprocessing, layout: Layout, rows: int) -> Iterator[Any]:
         yield PCA(options.pca_components, random_state=seed)
     if options.feature_selection:
         yield _best_columns
+    if layout.narrowed:
+        yield _most_telling_columns
 
 
 def _uncorrelated_columns(
@@ -330,3 +334,10 @@ def _best_columns(
     return np.sort(
         np.lexsort((-_f_statistics(matrix, y, kind), -gains, ~kept))[: kept.sum() + count]
     )
+
+
+def _most_telling_columns(
+    matrix: Array, y: Array, kind: TaskKind, kept: Array, options: Preprocessing
+) -> Array:
+    order = np.lexsort((-_f_statistics(matrix, y, kind), ~kept))
+    return np.sort(order[: kept.sum() + NARROWED_WIDTH])

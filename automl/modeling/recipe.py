@@ -12,8 +12,10 @@ from automl.modeling.estimators import score_kind
 from automl.modeling.parameters import with_params
 
 # scaled: one-hot and scaled. plain: one-hot. codes: one number per category, for trees.
-# frame: as plain, in a DataFrame with the columns' names.
-Inputs = Literal["scaled", "plain", "codes", "frame"]
+# frame: as plain, in a DataFrame with the columns' names. narrowed: as codes, but only the
+# NARROWED_WIDTH columns that say most about the target by themselves.
+Inputs = Literal["scaled", "plain", "codes", "frame", "narrowed"]
+NARROWED_WIDTH = 500
 # The id of the model that ignores the columns, which every other model has to beat.
 BASELINE = "dummy"
 

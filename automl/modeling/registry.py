@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Any, get_args
+from typing import Any
 
 from sklearn.utils import get_tags
 
@@ -74,7 +74,7 @@ class Registry:
         turbo: bool,
     ) -> None:
         TEXT.check("name", name)
-        one_of(*get_args(Inputs)).check("inputs", inputs)
+        one_of("scaled", "plain", "codes", "frame").check("inputs", inputs)
         FLAG.check("turbo", turbo)
         taken = id in (spec.id for spec in self._kind.MODELS)
         if taken or not re.fullmatch(r"[a-z][a-z0-9_]*", str(id)):

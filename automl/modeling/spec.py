@@ -42,6 +42,7 @@ class ModelSpec:
     An engine that `stands_in` for its model runs unasked on all but small tables, as long as only
     those parameters are set. One that `wraps` an estimator says nothing by its class alone.
     A race on a large table tries a `costly` model on samples before it gives it a whole fold.
+    A model that `boosts` reads every column in every round, which is slow on a very wide table.
     """
 
     id: str
@@ -61,6 +62,7 @@ class ModelSpec:
     stands_in: tuple[str, ...] = ()
     wraps: bool = False
     costly: bool = False
+    boosts: bool = False
 
     @property
     def installed(self) -> bool:

@@ -6,11 +6,14 @@ from dataclasses import replace
 from automl.errors import Failure, InputError
 from automl.metrics.registry import Metric
 from automl.modeling.model import Model
+from automl.modeling.recipe import NARROWED_WIDTH
 from automl.results.evaluation import Entry
 from automl.results.study import Study, fitted_elsewhere
 from automl.settings import Compare
 from automl.settings.options import as_list
 from automl.wording import spelled
+
+_VERY_WIDE = 5_000
 
 
 def in_running_order(study: Study, entries: Sequence[Entry]) -> list[Entry]:
@@ -62,6 +65,9 @@ def requested(study: Study, request: Compare) -> list[Entry]:
         for spec in wanted
         if request.include is not None or spec.installed
     ]
+    size = study.size
+    if request.race and request.include is None and size.width > max(_VERY_WIDE, size.rows):
+        entries = [_narrowed(study, entry) for entry in entries]
     entries += [study.entry(model) for model in own]
     for model in own:
         if isinstance(model, Model) and hasattr(model, "fitted_") and model.origin_.split is None:
@@ -77,6 +83,15 @@ def requested(study: Study, request: Compare) -> list[Entry]:
         study.require_two_classes(spelled("tune_threshold"))
     rule = request.probability_threshold
     return entries if rule is None else [replace(entry, threshold=rule) for entry in entries]
+
+
+def _narrowed(study: Study, entry: Entry) -> Entry:
+    """So few rows cannot stop a booster early in a race, so it gets fewer columns instead."""
+    (recipe,) = entry.recipe.singles
+    if not (study.registry[recipe.id].boosts and study.options.preprocess):
+        return entry
+    name = f"{recipe.name} (best {NARROWED_WIDTH} columns)"
+    return Entry(replace(recipe, inputs="narrowed", name=name))
 
 
 def reason_to_skip(study: Study, request: Compare, entry: Entry, sort: Metric) -> Failure | None:

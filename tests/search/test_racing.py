@@ -152,3 +152,14 @@ def test_the_winner_comes_first_on_a_large_table_and_changes_no_score(make_table
         boards.append(experiment.pull().drop(columns="TT (Sec)"))
         assert not experiment.verdict().partial
     pd.testing.assert_frame_equal(*boards, check_exact=True)
+
+
+def test_on_a_very_wide_table_a_booster_races_on_columns_chosen_in_each_fold(start):
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.normal(size=(120, 5100))).assign(y=rng.integers(2, size=120))
+    experiment = start(noise)
+    others = experiment.models().index.drop("lightgbm")
+    model = experiment.compare_models(exclude=others, sort="AUC", race=True, verbose=False)
+    assert model.name.endswith("(best 500 columns)")
+    assert model.estimator_.n_features_in_ == 500
+    assert experiment.verdict().score < 0.7
