@@ -12,22 +12,34 @@ from automl.display.kinds import words_of
 from automl.display.tables import LEAST_NAME_WIDTH, Sheet, terminal
 from automl.metrics.counts import Array
 from automl.metrics.outcome import Outcome, Prediction
+from automl.modeling.recipe import BASELINE
 from automl.results.evaluation import Evaluation, outcome_of
 from automl.results.leaderboard import Leaderboard
 from automl.results.study import Study
+from automl.settings import Compare
+from automl.settings.options import as_list
+from automl.wording import spelled
 
+RACED_OUT = (
+    "A model that was raced out fell clearly behind and was stopped early. Its scores are from "
+    "fewer folds or rows, so they cannot be compared "
+    "with the others' and are never marked best."
+)
 _SHORT_STATES = {"raced out": "raced", "timed out": "timeout"}
 _USUAL_COLUMNS, _REACH = 10, 8
 
 
 def board_sheet(board: Leaderboard, digits: int = 4) -> Sheet:
-    """Only rows that ran every fold can hold a best value."""
-    whole = board.table[board.table["Status"] == "ok"]
+    """Only rows that were tested against the leader can hold a best value.
+
+    The dummy's is not marked, as a guess that tops a column shows only that the metric misleads.
+    """
+    whole = board.table[board.table["Tied"].notna()]
     best = set()
     for metric in board.metrics:
         merits = metric.sign * whole[metric.name]
         at_top = merits >= merits.max() - 1e-12 * abs(merits.max())
-        best |= {(id, metric.name) for id in whole.index[at_top]}
+        best |= {(id, metric.name) for id in whole.index[at_top] if id != BASELINE}
     return Sheet(board.table, digits, best)
 
 
@@ -48,7 +60,7 @@ def notebook_board(board: Leaderboard, digits: int) -> Sheet:
 
 
 def terminal_board(board: Leaderboard, digits: int, width: int) -> str:
-    """Reasons move below the table, and names are cut or left out before any score is."""
+    """Reasons move below the table, and names are wrapped or left out before any score is."""
     sheet = scores_sheet(board, digits)
     frame = sheet.frame
     if not all(row.ok for row in board.rows):
@@ -68,13 +80,15 @@ def _standing(board: Leaderboard, row: Evaluation, tied: bool) -> str:
     """`Tied` and `Status` in one word."""
     if not row.ok:
         return _SHORT_STATES.get(row.state, row.state)
-    return "leads" if row is board.rows[0] else "tied" if tied else "behind"
+    return (
+        "leads" if row is board.rows[0] else "-" if pd.isna(tied) else "tied" if tied else "behind"
+    )
 
 
 def ranking_first(board: Leaderboard, frame: pd.DataFrame) -> pd.DataFrame:
     """For a table too wide to see at once: what bears on the ranking comes first."""
     name = board.sort.name
-    wanted = ["Model", name, "Threshold", f"Holdout {name}", "Tied", "Status"]
+    wanted = ["Model", name, "Threshold", f"Holdout {name}", "Tied", "Status", "TT (Sec)"]
     first = [column for column in wanted if column in frame]
     return frame[[*first, *frame.columns.drop(first)]]
 
@@ -86,7 +100,8 @@ def reasons(board: Leaderboard) -> list[str]:
         for id, reason in board.table[column].items():
             if reason not in ("ok", ""):
                 by_reason.setdefault(reason, []).append(str(id))
-    return [f"{', '.join(ids)}: {reason}" for reason, ids in by_reason.items()]
+    lines = [f"{', '.join(ids)}: {reason}" for reason, ids in by_reason.items()]
+    return lines + [RACED_OUT] * any(row.state == "raced out" for row in board.rows)
 
 
 def caption(study: Study, board: Leaderboard) -> str:
@@ -98,7 +113,18 @@ def caption(study: Study, board: Leaderboard) -> str:
         rows = (
             f"Means over {len(leader.folds)} folds of the {len(task.split.train):,} training rows"
         )
-    return f"{rows}, ranked by {board.sort.name}. {class_line(study)}"
+    return f"{rows}, ranked by {board.sort.name}. {class_line(study)}{_left_out(study, board)}"
+
+
+def _left_out(study: Study, board: Leaderboard) -> str:
+    request, ids = study.history.search.request, {row.recipe.id for row in board.rows}
+    if not isinstance(request, Compare) or request.include is not None or not request.turbo:
+        return ""
+    ids |= {study.registry[id].id for id in as_list(request.exclude)}
+    slow = [s.id for s in study.registry if s.installed and not s.turbo and s.id not in ids]
+    return f" Left out as slow: {', '.join(slow)}; {spelled('turbo', False)} adds them." * bool(
+        slow
+    )
 
 
 def class_line(study: Study) -> str:

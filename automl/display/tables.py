@@ -4,7 +4,7 @@ import html
 import json
 import math
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from statistics import median_low
 from typing import Any
@@ -23,11 +23,15 @@ _TIMES = ("TT", "TT (Sec)")
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """A table to show. `best` holds the (row, column) labels of the cells to mark."""
+    """A table to show. `best` holds the (row, column) labels of the cells to mark.
+
+    The `key` column comes first if a terminal is too narrow for them all.
+    """
 
     frame: pd.DataFrame
     digits: int = 4
     best: Collection[tuple[Any, str]] = ()
+    key: str | None = None
 
     @property
     def flat(self) -> pd.DataFrame:
@@ -72,7 +76,7 @@ def _shown(value: object, style: Callable[[float], str], escape: Callable[[objec
 
 
 def terminal(sheet: Sheet, width: int) -> str:
-    """Fit the window: wrap a last column of prose or cut model names, else go on in blocks."""
+    """Fit the window: wrap a last column of prose or the models' names, else go on in blocks."""
     rows, sides = sheet.cells(text.plain, "*{}"), sheet.alignments()
     for column, side in enumerate(sides):
         is_score = side == "right" and rows[0][column] not in _TIMES
@@ -82,17 +86,18 @@ def terminal(sheet: Sheet, width: int) -> str:
     gap = " " if sheet.best else "  "
     widths = [max(map(wcwidth.wcswidth, column)) for column in zip(*rows, strict=True)]
     room = width - sum(widths[:-1]) - len(gap) * (len(widths) - 1)
-    if sides[-1] == "left" and _LEAST_TEXT_WIDTH <= room < widths[-1]:
-        widths[-1] = room
-        rows = [line for row in rows for line in _wrapped(row, room)]
-    elif "Model" in rows[0] and room < widths[-1]:
-        names = rows[0].index("Model")
-        if (left := widths[names] + room - widths[-1]) >= LEAST_NAME_WIDTH:
-            widths[names] = left
-            for row in rows:
-                row[names] = text.short(row[names], left)
+    if room < widths[-1]:
+        prose = sides[-1] == "left" and room >= _LEAST_TEXT_WIDTH
+        column = rows[0].index("Model") if "Model" in rows[0] and not prose else len(widths) - 1
+        left = widths[column] + room - widths[-1]
+        if prose or (rows[0][column] == "Model" and left >= LEAST_NAME_WIDTH):
+            widths[column] = left
+            rows = [line for row in rows for line in _wrapped(row, column, left)]
     blocks, used = [[0]], widths[0]
-    for column in range(1, len(widths)):
+    order = list(range(1, len(widths)))
+    if sum(widths) + len(gap) * len(order) > width:
+        order.sort(key=lambda column: rows[0][column] != sheet.key)
+    for column in order:
         if len(blocks[-1]) > 1 and used + len(gap) + widths[column] > width:
             blocks.append([0])
             used = widths[0]
@@ -104,9 +109,9 @@ def terminal(sheet: Sheet, width: int) -> str:
     )
 
 
-def _wrapped(row: list[str], room: int) -> list[list[str]]:
-    first, *rest = wcwidth.wrap(row[-1], room) or [""]
-    return [[*row[:-1], first], *([*[""] * (len(row) - 1), line] for line in rest)]
+def _wrapped(row: list[str], column: int, room: int) -> Iterator[list[str]]:
+    for number, line in enumerate(wcwidth.wrap(row[column], room) or [""]):
+        yield [line if at == column else "" if number else cell for at, cell in enumerate(row)]
 
 
 def _block(rows: list[list[str]], sides: list[str], gap: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from automl.display.pages import background, performance, ranking
-from automl.display.pages.blocks import Figures, Page
+from automl.display.pages.blocks import Figures, Page, Slider
 from automl.display.pages.markdown import as_markdown
 from automl.display.pages.web import as_html
 from automl.modeling.model import Model
@@ -13,11 +13,18 @@ from automl.results.study import Study
 
 
 def write_pages(
-    folder: Path, study: Study, board: Leaderboard, model: Model, rerun: Sequence[str]
+    folder: Path,
+    study: Study,
+    board: Leaderboard,
+    model: Model,
+    rerun: Sequence[str],
+    fingerprint: str = "",
 ) -> None:
     """Write both pages and their figures. It fits nothing, and scores the holdout at most once."""
     views = performance.Views.of(study, model)
     about_model = performance.sections(views, board)  # First, so that its use is counted below.
+    sliders = (b for section in about_model for b in section.blocks if isinstance(b, Slider))
+    terms = background.terms(study, views.metrics(board), [m for s in sliders for m in s.metrics])
     sections = [
         ranking.verdict(views, board),
         *ranking.sections(study, board),
@@ -25,10 +32,10 @@ def write_pages(
         background.data(study),
         background.columns(study, model),
         ranking.failures(study, board),
-        background.glossary(study, views.metrics(board)),
-        background.rerun(model, rerun),
+        background.glossary(terms),
+        background.rerun(study, model, rerun, fingerprint),
     ]
-    page = Page(f"Predicting {study.task.target.name}", background.summary(study), sections)
+    page = Page(f"Predicting {study.task.target.name}", background.summary(study), sections, terms)
     (folder / "figures").mkdir(exist_ok=True)
     for block in (block for section in sections for block in section.blocks):
         for picture in block.pictures if isinstance(block, Figures) else ():

@@ -1,7 +1,8 @@
 """The sections about the data, its columns, the metrics, and how to rerun."""
 
 import platform
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 
 import pandas as pd
 
@@ -13,16 +14,23 @@ from automl.display.pages.blocks import Block, Bullets, Code, Section, Table, Te
 from automl.display.summaries import setup_table
 from automl.display.tables import Sheet
 from automl.errors import counted
-from automl.metrics.registry import Metric
+from automl.metrics.registry import Metric, Metrics
 from automl.modeling.encoding import DATE_PARTS, GAP_LEVEL, Categories, Dates, Encoder, Gaps, Words
 from automl.modeling.model import Model
 from automl.results.study import Study
 from automl.versions import library_versions
+from automl.wording import spelled
 
 _ROLES = {
     "fold_groups": "keeps groups together in every split",
     "time_column": "orders the rows for every split",
     "sample_weight": "weights the rows",
+}
+_THRESHOLD = {"Threshold": "The score from which a row is called positive."}
+_OTHER_TERMS = {
+    "Tied": "Whether the model is too close to the leader for these rows to tell them apart. A "
+    "dash means that it was not tested, as it did not run on the same folds.",
+    "TT (Sec)": "The time, in seconds, to fit the model and predict one fold.",
 }
 
 
@@ -101,7 +109,7 @@ def _treatments(study: Study, model: Model) -> Iterator[tuple[str, str, str, str
             yield (
                 name,
                 "split" if option != "sample_weight" else "weight",
-                f"named in {option}",
+                f"named in {spelled(option)}",
                 role,
             )
 
@@ -115,25 +123,36 @@ def columns(study: Study, model: Model) -> Section:
     return Section("columns", "The columns", [Text(words), Table("treatments", Sheet(frame))])
 
 
-def glossary(study: Study, metrics: Sequence[Metric]) -> Section:
-    known = words_of(study.task.kind).meanings(study.task)
+def terms(study: Study, metrics: Sequence[Metric], further: Sequence[str]) -> dict[str, str]:
+    """What each heading of the report's tables means. `further` names more built-in metrics."""
+    known, built_in = words_of(study.task.kind).meanings(study.task), Metrics(study.task.kind)
+    found = {name: known[built_in[name].id] for name in further if name in built_in}
 
-    def sentence(metric: Metric) -> str:
-        if not metric.custom and metric.id in known:
-            return known[metric.id]
-        return f"Your own metric; {'higher' if metric.greater_is_better else 'lower'} is better."
+    def meaning(metric: Metric) -> str:
+        own = f"Your own metric; {'higher' if metric.greater_is_better else 'lower'} is better."
+        return own if metric.custom else known.get(metric.id, own)
 
-    rows = {metric.name: sentence(metric) for metric in metrics}
-    frame = pd.DataFrame(rows.items(), columns=["Metric", "Meaning"])
+    named = {metric.name: meaning(metric) for metric in metrics}
+    others = _OTHER_TERMS if study.task.target.positive is None else _THRESHOLD | _OTHER_TERMS
+    return named | found | named | others
+
+
+def glossary(terms: Mapping[str, str]) -> Section:
+    frame = pd.DataFrame(terms.items(), columns=["Term", "Meaning"])
     return Section("metrics", "What the metrics mean", [Table("meanings", Sheet(frame))])
 
 
-def rerun(model: Model, commands: Sequence[str]) -> Section:
+def rerun(study: Study, model: Model, commands: Sequence[str], fingerprint: str) -> Section:
     versions = {"Python": platform.python_version()} | library_versions()
     used = ", ".join(f"{name} {version}" for name, version in versions.items())
-    blocks: list[Block] = [Code(commands)] if commands else []
-    blocks += [
-        Text(f"Made with {used}.", "aside"),
-        Text("Before you share model.automl", "heading"),
+    facts = [
+        f"Written on {datetime.now(UTC):%Y-%m-%d} (UTC).",
+        f"The random seed (session_id) is {study.task.settings.session_id}.",
+        *[f"The data's fingerprint is {fingerprint}; reproduce says if the data has changed."]
+        * bool(fingerprint),
+        f"Made with {used}.",
     ]
+    where = "Run these commands in a terminal, in the folder that holds this report."
+    blocks: list[Block] = [Text(where), Code(commands)] if commands else []
+    blocks += [Bullets(facts), Text("Before you share model.automl", "heading")]
     return Section("rerun", "How to rerun", [*blocks, Bullets(privacy.held(model))])

@@ -1,7 +1,7 @@
 """What a report is made of. All text here is plain; each renderer escapes it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -35,7 +35,7 @@ class Facts:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`spreads` has some of the sheet's columns. `name` is the table's id in the page."""
+    """`spreads` has some of the sheet's columns. `name` is the table's id, if it needs one."""
 
     name: str
     sheet: Sheet
@@ -54,10 +54,11 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Board(Table):
-    """A table to sort. `sort` names the column that it is ranked by."""
+    """A table to sort. `sort` names the column that it is ranked by. Each row has `details`."""
 
     sort: str = ""
     lower_is_better: Sequence[str] = ()
+    details: "Sequence[Details]" = ()
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,15 @@ Block = Text | Bullets | Code | Facts | Table | Matrix | Slider | Figures
 
 
 @dataclass(frozen=True)
+class Details:
+    """What a row of the leaderboard opens to. Markdown has only the `lines`."""
+
+    title: str
+    lines: Sequence[str]
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
 class Section:
     """`name` is the anchor, and its word in the list of contents."""
 
@@ -118,6 +128,9 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
+    """A heading that is among the `terms` links to its row in the table of meanings."""
+
     title: str
     summary: str
     sections: Sequence[Section]
+    terms: Mapping[str, str]

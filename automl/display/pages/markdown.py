@@ -9,6 +9,7 @@ from tabulate import tabulate
 from automl.display import tables
 from automl.display.pages.blocks import (
     Block,
+    Board,
     Bullets,
     Code,
     Facts,
@@ -55,8 +56,13 @@ def _block(block: Block) -> str:
         case Table():
             header, *rows = block.cells(markdown, "**{}**", " ± {}")
             sides = block.sheet.alignments()
-            return tabulate(rows, header, "pipe", colalign=sides, disable_numparse=True)
-        case Matrix(classes, words):
+            table = tabulate(rows, header, "pipe", colalign=sides, disable_numparse=True)
+            details = block.details if isinstance(block, Board) else ()
+            about = Bullets([f"{each.title}: {' '.join(each.lines)}" for each in details])
+            return f"{table}\n\n{_block(about)}".strip()
+        case Matrix(classes, words, _, names):
+            if names:
+                words = np.char.add(np.char.add(words, " "), names).tolist()
             actual = pd.Index(classes, name="Actual class")
             return _plain_table(pd.DataFrame(words, actual, [f"Predicted {c}" for c in classes]))
         case Slider():
@@ -75,7 +81,6 @@ def _some_stops(slider: Slider) -> pd.DataFrame:
         stop = slider.stops[place]
         name = stop.threshold + " (the model's)" * int(place == slider.own)
         rows[name] = [*stop.matrix.words[0], *stop.matrix.words[1], *stop.scores]
-    classes = slider.stops[0].matrix.classes
-    cells = [f"{actual} called {called}" for actual in classes for called in classes]
+    cells = [name.capitalize() for row in slider.stops[0].matrix.names for name in row]
     index = pd.Index(list(rows), name="Threshold")
     return pd.DataFrame(list(rows.values()), index, [*cells, *slider.metrics])

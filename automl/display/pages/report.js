@@ -30,7 +30,6 @@ function connect(slider) {
       cell.style.setProperty("--share", shares[index]);
     });
     slider.querySelectorAll("dd").forEach((cell, index) => (cell.textContent = scores[index]));
-    reset.disabled = input.value === input.defaultValue;
   };
   input.addEventListener("input", show);
   reset.addEventListener("click", () => {
@@ -41,6 +40,16 @@ function connect(slider) {
 }
 
 for (const heading of document.querySelectorAll(".sortable thead th")) {
-  heading.addEventListener("click", () => sortBy(heading));
+  heading.addEventListener("click", (event) => event.target.closest("a") || sortBy(heading));
+}
+for (const opener of document.querySelectorAll("[data-opens]")) {
+  const dialog = document.getElementById(opener.dataset.opens);
+  opener.closest("tr").addEventListener("click", () => dialog.showModal());
+  // A link leads out to the page, and the backdrop is the dialog's own.
+  dialog.addEventListener("click", (event) => {
+    const box = dialog.getBoundingClientRect();
+    const beside = event.target === dialog && (event.x < box.left || event.x > box.right);
+    if (beside || event.target.closest("a")) dialog.close();
+  });
 }
 document.querySelectorAll("#slider").forEach(connect);

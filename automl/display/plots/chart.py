@@ -20,7 +20,7 @@ INK, GREY, PALE = "#1d2733", "#5f6b78", "#c3cad2"
 # After Okabe and Ito: these stay apart for colour-blind readers.
 _COLOURS = ("#1f66ad", "#d9600f", "#009e73", "#cc79a7", "#e6a700", "#56b4e9", "#6b4c9a", "#8c564b")
 _MORE_COLOURS = ("#7f8c1f", "#444444")
-BLUE, ORANGE = _COLOURS[:2]
+BLUE, ORANGE, GREEN = _COLOURS[:3]
 MOST_NAMED = len(_COLOURS) + len(_MORE_COLOURS)
 WIDTH, HEIGHT = 5.4, 4.0
 _LEGEND_LETTERS, _LEGEND_LINE_INCHES, _LETTER_INCHES = 64, 0.2, 0.075

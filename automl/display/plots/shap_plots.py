@@ -14,10 +14,11 @@ from automl.display.text import short
 from automl.errors import InputError, unknown
 from automl.inspection.scored_model import Subject
 from automl.inspection.shap_values import Effects, explain
+from automl.metrics.counts import Array
 from automl.results.verdict import shown as number
 from automl.settings.options import whole
 
-_MOST_ROWS, _MOST_SHOWN = 100, 15
+_MOST_ROWS, _MOST_SHOWN, _MOST_LEVELS = 100, 15, 4
 PLOTS = ("summary", "correlation", "reason")
 
 
@@ -103,20 +104,37 @@ def _caption(found: Effects, place: str, remark: str = "") -> str:
     return f"{found.subject.model.name}, on {place}, against a sample of training rows. {remark}"
 
 
+def _lanes(found: Effects, column: int, *, split: bool) -> list[tuple[str, int, Array]]:
+    """The column's rows of dots. Each of a category's commonest levels gets one, under its name."""
+    name, cells = found.names[column], _cells(found, column)
+    if not (split and isinstance(cells.dtype, pd.CategoricalDtype)):
+        return [(name, column, np.full(len(cells), True))]
+    words = cells.astype(object).fillna("(missing)").astype(str)
+    words = words.where(words.isin(words.value_counts().index[:_MOST_LEVELS]), "(others)")
+    return [
+        (f"{short(name, 20)} = {short(level, 17)}", column, (words == level).to_numpy())
+        for level in words.value_counts().index
+    ]
+
+
 def _summary(found: Effects, place: str) -> Chart:
     classes = _classes(found)
     order = _weightiest(found, classes)
     shown, named = order[:_MOST_SHOWN], 1 < len(classes) <= chart.MOST_NAMED
     labels = [short(name) for name in found.subject.classes if named]
 
+    lanes = [lane for column in shown for lane in _lanes(found, column, split=len(classes) == 1)]
+    names = [name for name, _, _ in lanes]
+
     def swarm(axes: Axes) -> None:
         random, shades = np.random.default_rng(0), colormaps["coolwarm"]
-        for row, column in enumerate(shown):
+        for row, (_, column, rows) in enumerate(lanes):
             cells = _cells(found, column)
             ranks = cells.rank(pct=True) if cells.dtype.kind in "fM" else [np.nan] * len(cells)
-            tints = [chart.GREY if np.isnan(rank) else shades(rank) for rank in ranks]
-            heights = row + random.uniform(-0.28, 0.28, len(cells))
-            axes.scatter(found.values[:, column, classes[0]], heights, 12, tints, linewidths=0)
+            plain = chart.GREEN if cells.dtype == "category" else chart.GREY
+            tints = [plain if np.isnan(r) else shades(r) for r in np.compress(rows, ranks)]
+            heights = row + random.uniform(-0.28, 0.28, len(tints))
+            axes.scatter(found.values[rows, column, classes[0]], heights, 12, tints, linewidths=0)
         axes.set_xlabel(f"SHAP: {_unit(found, classes)}")
 
     def stacks(axes: Axes) -> None:
@@ -127,12 +145,12 @@ def _summary(found: Effects, place: str) -> Chart:
 
     def draw(axes: Axes) -> None:
         (swarm if len(classes) == 1 else stacks)(axes)
-        chart.name_rows(axes, [found.names[column] for column in shown])
+        chart.name_rows(axes, names, 40)
         axes.grid(axis="x")
 
-    remark = "Red is a high value, blue a low one, dark grey a category, text or gap."
+    remark = "Red is a high value, blue a low one, green a category, grey text or a gap."
     words = _caption(found, place, remark if len(classes) == 1 else "")
-    size = chart.with_legend(labels, chart.rows_height(len(shown))), chart.width_for(found.names)
+    size = chart.with_legend(labels, chart.rows_height(len(names))), chart.width_for(names) + 0.5
     return Chart("SHAP summary", words, _table(found, order, classes), draw, *size)
 
 

@@ -91,7 +91,8 @@ TERMS = {
         title="Kappa",
         japanese="カッパ係数",
         formula="(accuracy - chance) / (1 - chance)",
-        meaning="How far accuracy has come from the level of chance towards a perfect score.",
+        meaning="Cohen's kappa: how far accuracy has come from the level of chance towards "
+        "a perfect score.",
         matters="When one class is so common that blind guesses are often right. Chance is the "
         "accuracy of giving the same answers to rows picked at random.",
         reading="From -1 to 1. 0 is chance, and a negative kappa is worse than chance. "

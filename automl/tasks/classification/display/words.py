@@ -39,8 +39,9 @@ def result(task: Task, outcome: Outcome) -> str:
     if positive is None:
         usual, right = class_shares(task, task.split).argmax(), float(counts.hits.sum())
         return (
-            f"gets the class right for {amount(right)} of {amount(float(counts.total))}. Always "
-            f"guessing {classes[usual]!r} gets {amount(counts.actual[usual])} right."
+            f"names the right class for {amount(right)}, or {right / counts.total:.1%}. Always "
+            f"guessing the commonest, {classes[usual]!r}, is right for "
+            f"{amount(counts.actual[usual])}."
         )
     tp, fp, fn, tn = cells(counts, positive)
     return (

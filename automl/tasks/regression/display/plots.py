@@ -16,7 +16,7 @@ from automl.metrics.counts import Array
 from automl.results.verdict import shown
 
 _MOST_DOTS, _CELLS_ACROSS, _BINS = 3_000, 40, 40
-_SHADES = LinearSegmentedColormap.from_list("rows", ["#a9c9e8", chart.BLUE, "#0b2b4d"])
+_SHADES = LinearSegmentedColormap.from_list("rows", ["#b5d0ea", chart.BLUE, "#0b2b4d"])
 _RESIDUAL = "Residual: actual less predicted"
 
 
@@ -31,7 +31,9 @@ def _cloud(axes: Axes, x: Array, y: Array, binned: bool) -> None:
     if binned or len(x) > _MOST_DOTS:
         cells = axes.hexbin(x, y, gridsize=_CELLS_ACROSS, mincnt=1, cmap=_SHADES, linewidths=0.2)
         cells.set_norm("log")
-        axes.text(0.02, 0.98, "darker: more rows", va="top", size=8.5, transform=axes.transAxes)
+        axes.text(
+            0.02, 0.98, "stronger colour: more rows", va="top", size=8.5, transform=axes.transAxes
+        )
     else:
         axes.scatter(x, y, 13, chart.BLUE, alpha=0.5, linewidths=0)
     chart.number_ticks(axes.xaxis, axes.yaxis)

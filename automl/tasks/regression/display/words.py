@@ -42,7 +42,7 @@ def explain(outcome: Outcome, lead: str) -> Explanation:
     errors, rows = actual - predicted, _number(outcome.mass.sum())
 
     def total(values: Array) -> str:
-        return _number(values @ outcome.mass)
+        return _number(float(values @ outcome.mass))
 
     with np.errstate(all="ignore"):  # The working of an undefined score is not shown.
         spread = actual - np.average(actual, weights=outcome.mass)
