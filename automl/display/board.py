@@ -22,8 +22,8 @@ from automl.wording import spelled
 
 RACED_OUT = (
     "A model that was raced out fell clearly behind and was stopped early. Its scores are from "
-    "fewer folds or rows, so they cannot be compared "
-    "with the others' and are never marked best."
+    "fewer rows, so they may look better than the leader's, and are never marked best. Behind is "
+    "how much better the leader did on those same rows."
 )
 _SHORT_STATES = {"raced out": "raced", "timed out": "timeout"}
 _USUAL_COLUMNS, _REACH = 10, 8
@@ -88,7 +88,7 @@ def _standing(board: Leaderboard, row: Evaluation, tied: bool) -> str:
 def ranking_first(board: Leaderboard, frame: pd.DataFrame) -> pd.DataFrame:
     """For a table too wide to see at once: what bears on the ranking comes first."""
     name = board.sort.name
-    wanted = ["Model", name, "Threshold", f"Holdout {name}", "Tied", "Status", "TT (Sec)"]
+    wanted = ["Model", name, "Behind", "Threshold", f"Holdout {name}", "Tied", "Status", "TT (Sec)"]
     first = [column for column in wanted if column in frame]
     return frame[[*first, *frame.columns.drop(first)]]
 
@@ -168,5 +168,4 @@ def within_reach(scores: Sequence[Array]) -> tuple[float, float]:
     best, every = known[0].mean(), np.concatenate(known)
     gaps = [np.abs(each - best).max() for each in known]
     reach = _REACH * max(median_low(gaps), gaps[0]) or np.inf
-    inside = every[np.abs(every - best) <= reach]
-    return float(inside.min()), float(inside.max())
+    return max(every.min(), best - reach), min(every.max(), best + reach)

@@ -4,7 +4,6 @@ import html
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -115,9 +114,3 @@ def explain_model(task: Task, evaluation: Evaluation) -> Explanation:
     if outcome.weights is not None:
         lead += " Each row counts by its weight."
     return words_of(task.kind).explain(outcome, lead)
-
-
-def explain_counts(given: Any, *, brief: bool = False) -> Explanation:
-    return import_module("automl.tasks.classification.display.explaining").explain_counts(
-        given, brief=brief
-    )  # type: ignore[no-any-return]

@@ -68,7 +68,7 @@ def before_and_after(
     study: Study, before: Evaluation, after: Evaluation, metric: Metric
 ) -> pd.DataFrame:
     """Mean scores at the old threshold and at the new."""
-    metrics = study.metrics.columns(metric)
+    metrics = list(dict.fromkeys([metric, *study.metrics.columns()]))
     means = [study.scorer.means(each, *metrics) for each in (before, after)]
     table = pd.DataFrame(
         means, pd.Index(["Before", "After"], name="Cut"), [m.name for m in metrics]

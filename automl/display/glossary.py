@@ -49,7 +49,8 @@ def _term(name: str) -> Term:
         if name in metrics:
             return terms[metrics[name].id]
         for term in terms.values():
-            if "".join(name.split()).casefold() in map(str.casefold, (term.japanese, *term.also)):
+            names = (term.title, term.japanese, *term.also)
+            if "".join(name.split()).casefold() in map(str.casefold, names):
                 return term
         known += [metric.name for metric in metrics]
     raise unknown("metric", name, known)

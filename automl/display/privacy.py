@@ -59,4 +59,6 @@ def held(model: Model) -> list[str]:
             e.sources[0] for e in encoders if isinstance(e, kind) and e.names
         ):
             lines.append(f"It holds {what} {listed(names, 10)}.")
-    return lines or ["It holds the names of the columns and any classes, and no rows or words."]
+    lines = lines or ["It holds the names of the columns and any classes, and no rows or words."]
+    profile = "It holds the share of the training rows in broad ranges of each column."
+    return lines + [profile] * (model.origin_.profile is not None)

@@ -291,3 +291,12 @@ def test_a_threshold_changes_no_shap_value(make_table, start):
         experiment.interpret_model(model, "reason", verbose=False)
         tables.append(experiment.pull())
     pd.testing.assert_frame_equal(*tables)
+
+
+def test_the_shap_summary_names_each_level_of_a_category(two):
+    exp, model = two
+    figure = exp.interpret_model(model, X_new_sample=holdout(exp)[0].head(12))
+    names = [label.get_text() for label in figure.axes[0].get_yticklabels()]
+    effects = [dots.get_offsets()[:, 0].mean() for dots in figure.axes[0].collections]
+    by_name = dict(zip(names, effects, strict=True))
+    assert by_name["colour = red"] > 0 > by_name["colour = green"]

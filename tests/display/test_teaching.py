@@ -169,7 +169,8 @@ def test_a_model_without_scores_has_no_auc(make_table, start):
 
 def test_the_glossary_covers_every_metric_with_an_example_that_adds_up():
     table = ClassificationExperiment().get_metrics()
-    assert set(TERMS) == set(table.index)
+    assert set(TERMS) == {*table.index, "cost"}
+    assert_adds_up(explain_metric("cost"), least=1)
     for id, name in table["Name"].items():
         text = explain_metric(name)
         assert TERMS[id].meaning in " ".join(text.split())

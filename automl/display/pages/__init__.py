@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from automl.display.pages import background, performance, ranking
+from automl.display.pages import background, performance, ranking, watching
 from automl.display.pages.blocks import Figures, Page, Slider
 from automl.display.pages.markdown import as_markdown
 from automl.display.pages.web import as_html
@@ -24,11 +24,13 @@ def write_pages(
     views = performance.Views.of(study, model)
     about_model = performance.sections(views, board)  # First, so that its use is counted below.
     sliders = (b for section in about_model for b in section.blocks if isinstance(b, Slider))
-    terms = background.terms(study, views.metrics(board), [m for s in sliders for m in s.metrics])
+    headings = [*(name for slider in sliders for name in slider.metrics), *board.table.columns]
+    terms = background.terms(study, views.metrics(board), headings)
     sections = [
         ranking.verdict(views, board),
         *ranking.sections(study, board),
         *about_model,
+        *watching.sections(views),
         background.data(study),
         background.columns(study, model),
         ranking.failures(study, board),

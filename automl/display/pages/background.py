@@ -1,7 +1,7 @@
 """The sections about the data, its columns, the metrics, and how to rerun."""
 
 import platform
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 
 import pandas as pd
@@ -26,8 +26,9 @@ _ROLES = {
     "time_column": "orders the rows for every split",
     "sample_weight": "weights the rows",
 }
-_THRESHOLD = {"Threshold": "The score from which a row is called positive."}
 _OTHER_TERMS = {
+    "Threshold": "The score from which a row is called positive.",
+    "Behind": "How much better the leader did on the rows that this model was scored on.",
     "Tied": "Whether the model is too close to the leader for these rows to tell them apart. A "
     "dash means that it was not tested, as it did not run on the same folds.",
     "TT (Sec)": "The time, in seconds, to fit the model and predict one fold.",
@@ -123,18 +124,18 @@ def columns(study: Study, model: Model) -> Section:
     return Section("columns", "The columns", [Text(words), Table("treatments", Sheet(frame))])
 
 
-def terms(study: Study, metrics: Sequence[Metric], further: Sequence[str]) -> dict[str, str]:
-    """What each heading of the report's tables means. `further` names more built-in metrics."""
+def terms(study: Study, metrics: Sequence[Metric], shown: Collection[str]) -> dict[str, str]:
+    """What each heading of the report's tables means. `shown` names further headings."""
     known, built_in = words_of(study.task.kind).meanings(study.task), Metrics(study.task.kind)
-    found = {name: known[built_in[name].id] for name in further if name in built_in}
+    found = {name: known[built_in[name].id] for name in shown if name in built_in}
 
     def meaning(metric: Metric) -> str:
         own = f"Your own metric; {'higher' if metric.greater_is_better else 'lower'} is better."
         return own if metric.custom else known.get(metric.id, own)
 
     named = {metric.name: meaning(metric) for metric in metrics}
-    others = _OTHER_TERMS if study.task.target.positive is None else _THRESHOLD | _OTHER_TERMS
-    return named | found | named | others
+    others = {name: words for name, words in _OTHER_TERMS.items() if name in shown}
+    return named | {k: v for k, v in found.items() if k not in named} | others
 
 
 def glossary(terms: Mapping[str, str]) -> Section:

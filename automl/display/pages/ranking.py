@@ -103,7 +103,7 @@ def _leaderboard(study: Study, board: Leaderboard) -> Section:
         replace(sheet, frame=frame),
         pd.DataFrame(spreads, frame.index, names),
         board.sort.name,
-        [*lower, *(f"Holdout {name}" for name in lower), "TT (Sec)"],
+        [*lower, "Behind", *(f"Holdout {name}" for name in lower), "TT (Sec)"],
         [details(study, board, row) for row in board.rows],
     )
     key = [

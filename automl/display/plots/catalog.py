@@ -82,10 +82,7 @@ def check_name(name: object, choices: Sequence[str]) -> None:
 
 
 def find(
-    name: str | None,
-    metric: str | None,
-    options: Mapping[str, Any] | None,
-    kind: TaskKind = kind_named(),  # noqa: B008
+    name: str | None, metric: str | None, options: Mapping[str, Any] | None, kind: TaskKind
 ) -> Plot:
     plots = plots_of(kind).PLOTS | _SHARED
     name = next(iter(plots)) if name is None else name
@@ -119,6 +116,3 @@ def overview(subject: Subject) -> list[Chart]:
         *rest,
         weights,
     ]
-
-
-PLOTS = {"auc": Plot("")}

@@ -18,7 +18,7 @@ from automl.metrics.counts import Array
 from automl.results.verdict import shown as number
 from automl.settings.options import whole
 
-_MOST_ROWS, _MOST_SHOWN, _MOST_LEVELS = 100, 15, 4
+_MOST_ROWS, _MOST_SHOWN, _MOST_LEVELS = 100, 15, 5
 PLOTS = ("summary", "correlation", "reason")
 
 
@@ -105,16 +105,18 @@ def _caption(found: Effects, place: str, remark: str = "") -> str:
 
 
 def _lanes(found: Effects, column: int, *, split: bool) -> list[tuple[str, int, Array]]:
-    """The column's rows of dots. Each of a category's commonest levels gets one, under its name."""
+    """The column's rows of dots. A category has one for each of its weightiest levels."""
     name, cells = found.names[column], _cells(found, column)
     if not (split and isinstance(cells.dtype, pd.CategoricalDtype)):
         return [(name, column, np.full(len(cells), True))]
     words = cells.astype(object).fillna("(missing)").astype(str)
-    words = words.where(words.isin(words.value_counts().index[:_MOST_LEVELS]), "(others)")
-    return [
-        (f"{short(name, 20)} = {short(level, 17)}", column, (words == level).to_numpy())
-        for level in words.value_counts().index
-    ]
+    moved = pd.Series(np.abs(found.values[:, column]).sum(1)).groupby(words.to_numpy()).sum()
+    levels = list(moved.sort_values(ascending=False, kind="stable").index)
+    if len(levels) > _MOST_LEVELS:
+        levels[_MOST_LEVELS - 1 :] = ["(others)"]
+        words = words.where(words.isin(levels), "(others)")
+    named = f"{short(name, 19)} = "
+    return [(named + short(level, 18), column, (words == level).to_numpy()) for level in levels]
 
 
 def _summary(found: Effects, place: str) -> Chart:

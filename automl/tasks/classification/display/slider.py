@@ -8,12 +8,19 @@ from automl.data.target import Target
 from automl.display.pages.blocks import Matrix, Section, Slider, Stop, Text
 from automl.inspection.scored_model import Subject
 from automl.metrics.counts import Array, Counts, ratio
-from automl.metrics.registry import Metrics
+from automl.metrics.registry import Metric
+from automl.results.study import Study
+from automl.results.verdict import shown
+from automl.tasks.classification.costs import constant_costs
 from automl.tasks.classification.display.classes import as_shown, confusion_table
 from automl.tasks.classification.display.words import amount
 from automl.tasks.classification.sweep import sweep
 
-METRICS = [m for m in Metrics() if m.of_counts and (m.shown or m.id == "macro_f1")]
+
+def _metrics(study: Study) -> list[Metric]:
+    """Cost comes first, if there is one."""
+    usable = [m for m in study.metrics if m.of_counts and (m.shown or m.id == "macro_f1")]
+    return sorted(usable, key=lambda metric: not metric.is_cost)
 
 
 def matrix(target: Target, cells: Array) -> Matrix:
@@ -34,8 +41,13 @@ def _cuts(subject: Subject, scores: Array) -> Array:
 def _stop(subject: Subject, threshold: float, cells: Array) -> Stop:
     positive = subject.target.positive
     counts = Counts(cells.diagonal(), cells.sum(1), cells.sum(0), positive)
-    scores = [float(metric.of_counts(counts)) for metric in METRICS if metric.of_counts]
-    words = ["-" if math.isnan(score) else f"{score:z.4f}" for score in scores]
+    scores = [
+        float(metric.of_counts(counts)) for metric in _metrics(subject.study) if metric.of_counts
+    ]
+    words = [
+        "-" if math.isnan(score) else f"{score:z,.{4 if abs(score) < 100 else 1}f}"
+        for score in scores
+    ]
     return Stop(f"{threshold:z.4g}", matrix(subject.target, cells), words)
 
 
@@ -59,6 +71,13 @@ def section(subject: Subject) -> Section:
         if subject.on_holdout
         else ", so choosing from them leaves any holdout a fair test."
     )
+    metrics = _metrics(subject.study)
+    for cost in (metric for metric in metrics if metric.is_cost):
+        always = constant_costs(subject.study.task, subject.rows, cost)
+        words += (
+            f" With no model, treating every row costs {shown(always[positive])} per row, and "
+            f"treating none costs {shown(always[1 - positive])}."
+        )
     advice = "The saved model keeps its own threshold; optimize_threshold makes one with another."
-    slider = Slider([metric.name for metric in METRICS], stops, place)
+    slider = Slider([metric.name for metric in metrics], stops, place)
     return Section("threshold", "Other thresholds", [Text(words), slider, Text(advice, "aside")])

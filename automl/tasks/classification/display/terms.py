@@ -173,6 +173,16 @@ TERMS = {
         given=f"{_SCORES} A negative row's true class gets 1 minus its score.",
         also=("交差エントロピー",),
     ),
+    "cost": _of_counts(
+        title="Cost",
+        japanese="コスト",
+        formula="sum of (each count * its cost) / rows",
+        meaning="What the model's answers cost per row, on average, by the costs that you gave.",
+        matters="When you know what a miss and a false alarm each cost.",
+        reading="Lower is better. Compare it with the cost of giving every row the same answer.",
+        example="(10 * 1 + 20 * 5) / 200 = 0.550",
+        given=f"{_COUNTS} A false alarm costs 1, and a miss costs 5.",
+    ),
     "brier": Term(
         title="Brier",
         japanese="ブライアスコア",

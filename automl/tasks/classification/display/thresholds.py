@@ -14,6 +14,7 @@ from automl.inspection.scored_model import Subject, caption, model_names
 from automl.metrics.counts import ratio
 from automl.metrics.registry import Metric, Metrics
 from automl.metrics.threshold import Goal
+from automl.results.verdict import shown
 from automl.tasks.classification.display.curves import require_one_scale, require_scores, thinned
 from automl.tasks.classification.sweep import search
 
@@ -22,12 +23,13 @@ _CUT: dict[str, Any] = {"color": chart.INK, "linestyle": "--", "linewidth": 1}
 
 
 def _goal(subject: Subject) -> Goal:
-    """The metric asked for, else what the model's threshold was chosen for, else Macro F1."""
+    """The metric asked for, else what the threshold was chosen for, else Cost or Macro F1."""
     if subject.asked_metric is not None:
         return Goal(subject.asked_metric)
     known = subject.study.history.row_of(subject.model)
     rule = known.entry.threshold if known else None
-    return rule if isinstance(rule, Goal) else Goal(Metrics()["Macro F1"])
+    costs = (metric for metric in subject.study.metrics if metric.is_cost)
+    return rule if isinstance(rule, Goal) else Goal(next(costs, Metrics()["Macro F1"]))
 
 
 def _searched(subject: Subject, goal: Goal) -> pd.DataFrame:
@@ -39,7 +41,7 @@ def _searched(subject: Subject, goal: Goal) -> pd.DataFrame:
 
 def _best_label(name: str, curve: pd.DataFrame, metric: Metric) -> str:
     best = curve[curve["Best"]].iloc[0]
-    return f"{short(name)}: best {best[metric.name]:.3f} at {best['Threshold']:.4g}"
+    return f"{short(name)}: best {shown(best[metric.name])} at {best['Threshold']:.4g}"
 
 
 def threshold(subjects: Sequence[Subject]) -> Chart:
@@ -74,6 +76,7 @@ def threshold(subjects: Sequence[Subject]) -> Chart:
 
     limits = {"recall": goal.min_recall, "precision": goal.min_precision}
     remarks = [f"Least {name}: {least:g}." for name, least in limits.items() if least is not None]
+    remarks += ["The left end treats every row, and the right end none."] * metric.is_cost
     remarks.append(
         "A threshold chosen on the holdout spoils it as a test; use the out-of-fold rows."
         if first.on_holdout
