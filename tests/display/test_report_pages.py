@@ -298,3 +298,15 @@ def test_the_steps_of_a_search_are_shown(run, tmp_path, monkeypatch):
     search = replace(exp.study.history.search, steps=(Step("race", model.name, 0.5, 0.25, 1.0),))
     monkeypatch.setattr(History, "search", search)
     assert re.search(r"\| race .* 0\.2500", write(tmp_path, exp, model))
+
+
+def test_cost_moves_with_the_slider_against_treating_all_or_none(start, make_table, tmp_path):
+    exp = start(make_table(), costs={"fp": 2, "fn": 10})
+    model = exp.create_model("lr", verbose=False)
+    markdown, share = write(tmp_path, exp, model), (exp.get_config("y_train") == "yes").mean()
+    assert f"every row costs {2 * (1 - share):.3f} per row, and treating none" in markdown
+    stops = re.findall(r"^\| 0\.\d+ +\| \d+ +\| (\d+) +\| (\d+) +\| \d+ +\| (\S+)", markdown, re.M)
+    assert len(stops) > 5
+    for fn, fp, cost in stops:
+        assert float(cost) == pytest.approx((10 * int(fn) + 2 * int(fp)) / 210, abs=1e-4)
+    assert "Cost" in exp.plot_model(model, "threshold").axes[0].get_ylabel()

@@ -134,7 +134,7 @@ def _summary(found: Effects, place: str) -> Chart:
             cells = _cells(found, column)
             ranks = cells.rank(pct=True) if cells.dtype.kind in "fM" else [np.nan] * len(cells)
             plain = chart.GREEN if cells.dtype == "category" else chart.GREY
-            tints = [plain if np.isnan(r) else shades(r) for r in np.compress(rows, ranks)]
+            tints = [plain if np.isnan(r) else shades(float(r)) for r in np.compress(rows, ranks)]
             heights = row + random.uniform(-0.28, 0.28, len(tints))
             axes.scatter(found.values[rows, column, classes[0]], heights, 12, tints, linewidths=0)
         axes.set_xlabel(f"SHAP: {_unit(found, classes)}")
