@@ -85,7 +85,7 @@ class Console:
         else:
             self._write(boards.terminal_board(board, digits, self.width) + "\n", sys.stdout)
             self.notes(boards.reasons(board), result=True)
-        self.notes(board.verdict.lines if board.verdict else (), result=True)
+        self.notes(boards.conclusion(study, board), result=True)
         self.notes(board.notes)
 
     def finalists(self, study: Study, board: Leaderboard, digits: int) -> None:

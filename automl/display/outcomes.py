@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from automl.display.board import conclusion
 from automl.display.console import Console
 from automl.display.fold_tables import change_note, fold_notes, fold_table, weights_note
 from automl.display.summaries import steps_notes, steps_table
@@ -24,7 +25,7 @@ def show_search(console: Console, study: Study, result: SearchResult, digits: in
         table = steps_table(result.steps, board.sort.name)
         console.finalists(study, board, digits)
         console.table(Sheet(table, digits))
-        console.notes([*steps_notes(result.steps), *board.require_verdict().lines], result=True)
+        console.notes([*steps_notes(result.steps), *conclusion(study, board)], result=True)
         return table
     if board.rows:
         console.leaderboard(study, board, digits)
@@ -40,7 +41,7 @@ def show_model(console: Console, study: Study, result: SearchResult, digits: int
     assert row is not None
     metrics = study.metrics.columns(*filter(None, [metric]))
     table = fold_table(study, row, metrics)
-    console.table(Sheet(table, digits))
+    console.table(Sheet(table, digits, key=metric.name if metric else None))
     notes = [*fold_notes(study, row, metrics), weights_note(study, row), *result.notes]
     if metric and result.made_from:
         notes.append(change_note(study, result.made_from, row, metric))

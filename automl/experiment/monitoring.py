@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from automl.experiment.base import fitted_model
@@ -20,6 +21,7 @@ class Monitoring(Using):
         sensitive_features: str | Sequence[str],
         data: Any = None,
         *,
+        plot: bool | str | Path = False,
         round: int = 4,
         encoding: str | None = None,
         sep: str | None = None,
@@ -39,6 +41,9 @@ class Monitoring(Using):
             Columns of the table, be they features or not. Numbers and dates are cut into bands.
         data : table or path, optional
             Rows with their target; no setup is then needed. Unset, the holdout is used.
+        plot : bool or path
+            True draws the table in a notebook, and elsewhere writes a PNG in the current folder.
+            Or give a folder, or a .png, .svg or .pdf file.
         round : int
             The number of decimals to show.
         encoding, sep, sheet, header, decimal, day_first : optional
@@ -66,6 +71,7 @@ class Monitoring(Using):
         self._show(table.drop(columns=ends, errors="ignore"), verbose, round)
         self._tables[-1] = table
         self._console(verbose).notes([*notes, "The table returned has each score's 95% interval."])
+        self._plot("segments", plot, verbose, table, notes[0])
         return table
 
     def check_drift(
@@ -73,6 +79,7 @@ class Monitoring(Using):
         estimator: Model,
         data: Any,
         *,
+        plot: bool | str | Path = False,
         round: int = 4,
         encoding: str | None = None,
         sep: str | None = None,
@@ -90,6 +97,9 @@ class Monitoring(Using):
             A model that a call returned.
         data : table or path
             The new rows.
+        plot : bool or path
+            True draws the table in a notebook, and elsewhere writes a PNG in the current folder.
+            Or give a folder, or a .png, .svg or .pdf file.
         round : int
             The number of decimals to show.
         encoding, sep, sheet, header, decimal, day_first : optional
@@ -115,6 +125,7 @@ class Monitoring(Using):
         table, notes = drift(fitted_model(estimator), data, options)
         self._show(table, verbose, round)
         self._console(verbose).notes(notes, result=True)
+        self._plot("drift", plot, verbose, table, notes[0])
         return table
 
     def score_models(
@@ -124,6 +135,7 @@ class Monitoring(Using):
         sort: str | None = None,
         *,
         costs: Any = None,
+        plot: bool | str | Path = False,
         round: int = 4,
         encoding: str | None = None,
         sep: str | None = None,
@@ -145,6 +157,9 @@ class Monitoring(Using):
             The metric to rank by. Unset, it is Cost if there are costs, and else Accuracy or R2.
         costs : dict or DataFrame, optional
             As in `setup`. Unset, those of the experiment or the models are used.
+        plot : bool or path
+            True draws the table in a notebook, and elsewhere writes a PNG in the current folder.
+            Or give a folder, or a .png, .svg or .pdf file.
         round : int
             The number of decimals to show.
         encoding, sep, sheet, header, decimal, day_first : optional
@@ -181,4 +196,14 @@ class Monitoring(Using):
             [*reasons(board), *(board.verdict.lines if board.verdict else ())], result=True
         )
         console.notes(board.notes[1:])
+        self._plot("rivals", plot, verbose, board.table, board.sort.name, board.notes[0])
         return board.table
+
+    def _plot(self, name: str, plot: bool | str | Path, verbose: bool, *given: Any) -> None:
+        if plot is not False:
+            from automl.display.plots import monitoring
+
+            charts = getattr(monitoring, name)(*given)
+            save = not self._console(verbose).rich if plot is True else plot
+            self._tables.pop()  # The figure keeps the same table for `pull`.
+            self._figure(lambda: charts, name.capitalize(), save, 1, verbose)

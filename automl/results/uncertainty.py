@@ -57,8 +57,8 @@ def lead(scorer: Scorer, ahead: Evaluation, behind: Evaluation, metric: Metric) 
     if not estimates:
         return Lead(float(leads.mean()), math.inf, 1)
     total = sum(variance for variance, _ in estimates)
-    spread = sum(variance**2 / freedom for variance, freedom in estimates)
-    freedom = min(total**2 / spread if spread else 1, max(units - 1, 1))
+    spread = sum((variance / (total or 1)) ** 2 / freedom for variance, freedom in estimates)
+    freedom = min(1 / spread if spread else 1, max(units - 1, 1))
     return Lead(float(leads.mean()), total / len(estimates), freedom)
 
 

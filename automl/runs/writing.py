@@ -1,5 +1,6 @@
 """Write a run folder."""
 
+import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from automl.data.split import Fold
+from automl.data.split import Fold, digest
 from automl.data.task import Task
 from automl.display.privacy import scrubbed
 from automl.display.tables import Sheet, as_csv
@@ -105,7 +106,7 @@ def _write_pages(
     rerun = [f"automl reproduce .{flags}", f"automl run {folders.CONFIG}{flags}"]
     if "not_saved" not in record["model"]:
         rerun.append(f"automl predict {folders.MODEL} NEW_ROWS.csv")
-    write_pages(stage, study, board, model, rerun)
+    write_pages(stage, study, board, model, rerun, digest(json.dumps(record["data"]))[:16])
 
 
 def _write_data(

@@ -37,14 +37,13 @@ def _classes(target: Target, sizes: Rows, folds: int) -> Iterator[Finding]:
         )
     if uneven:
         common, rare = target.classes[sizes.argmax()], target.classes[sizes.argmin()]
-        metrics = "Macro F1 or PR AUC" if len(sizes) == 2 else "Macro F1"
         yield Finding(
             "class-imbalance",
             "warning",
             target.name,
             f"The classes are imbalanced: {rare!r} is {100 * sizes.min() / sizes.sum():.3g}% of "
             f"the training rows, and always answering {common!r} has an accuracy of "
-            f"{sizes.max() / sizes.sum():.1%}. {metrics} says more here than Accuracy.",
+            f"{sizes.max() / sizes.sum():.1%}. So a high Accuracy says little here.",
         )
     least = max(_RARE_ROWS, folds)
     if few := [label for label, size in zip(target.classes, sizes, strict=True) if size < least]:
