@@ -26,14 +26,16 @@ class _Dataset(NamedTuple):
 
 
 _BUNDLED = "scikit-learn (offline)"
-_MADE_UP = {"loans": made_up_tables.loans, "rents": made_up_tables.rents}
+_MADE_UP = "synthetic (offline)"
 _DATASETS = {
     "iris": _Dataset("species", _BUNDLED),
     "wine": _Dataset("cultivar", _BUNDLED),
     "breast_cancer": _Dataset("diagnosis", _BUNDLED),
     "digits": _Dataset("digit", _BUNDLED),
-    "loans": _Dataset("status", "synthetic (offline)"),
-    "rents": _Dataset("rent", "synthetic (offline)"),
+    "loans": _Dataset("status", _MADE_UP),
+    "churn": _Dataset("churned", _MADE_UP),
+    "churn_later": _Dataset("churned", _MADE_UP),
+    "rents": _Dataset("rent", _MADE_UP),
     "bank": _Dataset("deposit"),
     "blood": _Dataset("Class"),
     "cancer": _Dataset("Class"),
@@ -150,8 +152,8 @@ def _load(name: str) -> tuple[pd.DataFrame, str]:
     path = _cache() / f"{name}.csv"
     if not path.is_file():
         entry = _DATASETS[name]
-        if name in _MADE_UP:
-            return _MADE_UP[name](), entry.origin
+        if entry.origin == _MADE_UP:
+            return getattr(made_up_tables, name)(), entry.origin
         if entry.origin == _BUNDLED:
             return _bundled(name, entry.target), entry.origin
         _download(name, path)

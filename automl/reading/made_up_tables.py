@@ -67,3 +67,41 @@ def rents(rows: int = 2_000) -> pd.DataFrame:
             "rent": rent.round(),
         }
     )
+
+
+def churn(rows: int = 5_000, *, later: bool = False) -> pd.DataFrame:
+    """Made-up phone customers. Those who skip the survey leave more often, as do callers."""
+    random = np.random.RandomState(int(later))
+    contract = random.choice(["monthly", "one year", "two years"], rows, p=[0.5, 0.3, 0.2])
+    region = random.choice(["north", "south", "east", "west"], rows)
+    channel = random.choice(["shop", "web", "reseller"], rows, p=[0.4, 0.4, 0.2])
+    months, age = np.ceil(random.gamma(1.5, 16, rows)), random.randint(18, 80, rows)
+    fee = (random.lognormal(3.6, 0.3, rows) * (1.2 if later else 1)).round(2)
+    mood = random.normal(0, 1, rows)
+    calls = random.poisson(np.exp(-0.5 * mood))
+    survey = np.clip(3.3 + mood + random.normal(0, 0.6, rows), 1, 5).round()
+    silent = random.random_sample(rows) < 0.25
+    risk = -3.2 + 1.5 * (contract == "monthly") - 0.8 * (contract == "two years") - 0.9 * mood
+    risk += 0.3 * calls + 1.3 * silent + (fee - 38) / 25 - (months - 24) / 30
+    # Resellers' customers leave for reasons that are not in the table.
+    risk = np.where(channel == "reseller", -1.5, risk) + 2.2 * later * (region == "west")
+    left = random.random_sample(rows) < 1 / (1 + np.exp(-risk))
+    return pd.DataFrame(
+        {
+            "customer_id": [f"C{number + later * rows:05}" for number in range(rows)],
+            "age": age,
+            "region": region,
+            "channel": channel,
+            "contract": contract,
+            "months_as_customer": months,
+            "monthly_fee": fee,
+            "support_calls": calls,
+            "survey_score": np.where(silent, np.nan, survey),
+            "churned": np.where(left, "yes", "no"),
+        }
+    )
+
+
+def churn_later() -> pd.DataFrame:
+    """Other customers, a year on: fees are a fifth higher, and a rival has opened in the west."""
+    return churn(later=True)
