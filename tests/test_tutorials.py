@@ -1,40 +1,64 @@
 """Every tutorial and solution runs in a real kernel, and shows what a learner should see."""
 
 import re
-from pathlib import Path
 
-import jupytext
+import nbformat
 import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 
-FOLDER = Path(__file__).parents[1] / "docs" / "tutorials"
+from automl.cli import main
 
 # What each tutorial's prose says of its output, as patterns that the output must hold.
 CLAIMS = {
-    "01_five_steps.py": [
+    "01_five_steps": [
         r"Training rows 398 Holdout rows 171",
-        r"Logistic Regression \[lr\] leads with Accuracy 0\.98",
+        r"Logistic Regression \[lr\] leads with Accuracy 0\.98.* clearly ahead.* Too close to call",
         r"Dummy Classifier 0\.628",
         r"MCC Logistic Regression 0\.96",
     ],
-    "02_confusion_matrix.py": [r"Accuracy 0\.875 0\.875 0\.125", r"FN = 18 .* FP = 9 "],
-    "03_imbalanced_loans.py": [
-        r"Nothing clearly beats the dummy",
+    "02_confusion_matrix": [r"Accuracy 0\.875 0\.875 0\.125", r"TP = 130 FN = 18 .* FP = 9 "],
+    "03_imbalanced_loans": [
         r"Before 0\.5000 0\.905\d 0\.78\d+ 0\.06\d+ (\S+ ){4}0\.53",
-        r"After 0\.21\d+ 0\.8\d+ 0\.78\d+ 0\.41\d+ (\S+ ){4}0\.6[45]",
-        r"leads with Macro F1 0\.6[45].* against (lr|lda)\.",
+        r"After 0\.20\d+ 0\.8\d+ 0\.78\d+ 0\.42\d+ (\S+ ){4}0\.64",
+        r"leads with Macro F1 0\.64.* against [\w ]+ \[lda\]\..* judged by Macro F1",
+        r"annual_income_missing",
     ],
-    "04_reproducible_report.py": [
+    "04_reproducible_report": [
         r"target-leak serious collection_letter",
         r"leads with AUC 0\.99",
+        r"\[dt\] leads with Accuracy 0\.[89].* new customers expect 0\.(4[5-9]|5[0-4])",
         r"Tied: \['lr', 'lda'\]",
         r"report\.html",
         r"Status: 0",
     ],
+    "05_regression": [
+        r"Task regression",
+        r"\[lightgbm\] leads with MAE 9[67]\.",
+        r"Linear Regression 117\..* Dummy Regressor 327\.",
+        r"Inside their interval: (89|90|91)%",
+    ],
+    "06_churn": [
+        r"\[lr\] leads with Cost 26\.[5-9].* costs 40\.0.* 41\.6",
+        r"reseller \d+ (\S+ ){2}0\.(4[5-9]|5[0-4]).* lower AUC",
+        r"Drifted: 'monthly_fee'\.",
+        r"old Logistic Regression (\S+ ){7}3[78]\..*\[new\] leads with Cost.* clearly ahead",
+    ],
 }
-LEADERBOARDS = {"01": 2, "02": 0, "03": 3, "04": 2}
-PLOTS = {"01": 2, "02": 1, "03": 1, "04": 0}
+LEADERBOARDS = {"01": 2, "02": 0, "03": 2, "04": 4, "05": 1, "06": 1}
+PLOTS = {"01": 2, "02": 2, "03": 1, "04": 0, "05": 2, "06": 0}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    assert main(["tutorials", str(tmp_path / "lessons")]) == 0
+    return tmp_path / "lessons"
+
+
+def read(path):
+    notebook = nbformat.read(path.with_suffix(".ipynb"), as_version=4)
+    nbformat.validate(notebook)
+    return notebook
 
 
 def run(notebook, folder):
@@ -60,14 +84,36 @@ def seen(outputs):
     return " ".join(" ".join(parts).split())
 
 
-def test_every_tutorial_is_covered_and_has_solutions():
-    for folder in (FOLDER, FOLDER / "solutions"):
-        assert sorted(path.name for path in folder.glob("*.py")) == sorted(CLAIMS)
+def test_every_tutorial_is_covered_and_has_solutions(folder):
+    for each in (folder, folder / "solutions"):
+        assert sorted(path.stem for path in each.glob("*.ipynb")) == sorted(CLAIMS)
+
+
+def test_writing_again_keeps_the_readers_work_and_restores_what_is_missing(folder, capsys):
+    edited, deleted = folder / "01_five_steps.ipynb", folder / "06_churn.ipynb"
+    original = deleted.read_bytes()
+    edited.write_text("my answers")
+    deleted.unlink()
+    assert main(["tutorials", str(folder)]) == 0
+    assert (edited.read_text(), deleted.read_bytes()) == ("my answers", original)
+    assert f"Kept {edited}" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("name", CLAIMS)
-def test_tutorial_runs_unsolved_and_bears_out_its_prose(name, tmp_path):
-    outputs = run(jupytext.read(FOLDER / name), tmp_path)
+def test_tutorial_bears_out_its_prose_and_its_solutions_pass_its_check(name, folder):
+    lesson, solutions = read(folder / name), read(folder / "solutions" / name)
+    check = lesson.cells[-1].source
+    # One kernel serves both, with the lesson's names forgotten in between.
+    cells = [*lesson.cells, new_code_cell("%reset -f"), *solutions.cells]
+    cells += [new_code_cell(f"{first}\n{check}") for first in ("import zlib", "answer_1 = 7")]
+    for number, cell in enumerate(cells):
+        cell.id = str(number)
+    notebook = new_notebook(cells=cells)
+    run(notebook, folder)
+
+    outputs = [
+        each for cell in notebook.cells[: len(lesson.cells)] for each in cell.get("outputs", [])
+    ]
     text = seen(outputs)
     assert [claim for claim in CLAIMS[name] if not re.search(claim, text)] == []
     assert text.endswith("not answered yet")
@@ -75,16 +121,7 @@ def test_tutorial_runs_unsolved_and_bears_out_its_prose(name, tmp_path):
     assert len(leaderboards) == LEADERBOARDS[name[:2]]
     assert len(shown(outputs, "image/png")) == PLOTS[name[:2]]
 
-
-@pytest.mark.parametrize("name", CLAIMS)
-def test_solutions_pass_the_check_of_their_tutorial(name, tmp_path):
-    solutions, check = jupytext.read(FOLDER / "solutions" / name), jupytext.read(FOLDER / name)
-    solutions.cells += [
-        new_code_cell(f"import zlib\n{check.cells[-1].source}"),
-        new_code_cell(f"answer_1 = 7\n{check.cells[-1].source}"),
-    ]
-    run(solutions, tmp_path)
-    solved, mistaken = (seen(cell.outputs) for cell in solutions.cells[-2:])
+    solved, mistaken = (seen(cell.outputs) for cell in notebook.cells[-2:])
     assert re.fullmatch(r"(\d: right ?){4,}", solved)
     assert mistaken.startswith("1: not right, try again 2: right")
 
