@@ -4,6 +4,7 @@ import contextlib
 import functools
 import inspect
 import math
+import pkgutil
 import warnings
 from collections.abc import Iterator, Mapping
 from importlib import metadata
@@ -18,6 +19,8 @@ _PANDAS_3 = int(pd.__version__.partition(".")[0]) >= 3
 TEXT_DTYPE = "str" if _PANDAS_3 else "string[pyarrow_numpy]"
 
 _LOGISTIC, _QUADRATIC = "LogisticRegression", "QuadraticDiscriminantAnalysis"
+_PASSIVE = "sklearn.linear_model.PassiveAggressiveRegressor"
+_SGD = "sklearn.linear_model.SGDRegressor"
 # Defaults that other versions of scikit-learn refuse or warn of. Leaving one out changes nothing.
 _FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
     _LOGISTIC: {
@@ -34,6 +37,8 @@ _FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
     "BaggingRegressor": {"max_samples": None},
     "Pipeline": {"transform_input": ("X_val",)},
     "SVC": {"probability": False},
+    "LinearRegression": {"tol": 1e-6},
+    "MLPRegressor": {"loss": "squared_error"},
 }
 
 
@@ -149,10 +154,25 @@ def lightgbm_synonyms() -> list[list[str]]:
 
 def passive_aggressive() -> Any:
     """From 1.8, scikit-learn offers this regressor as a setting of another."""
-    from sklearn import linear_model
+    name, params = local_estimator(_PASSIVE, {})
+    return pkgutil.resolve_name(name)(**params)
 
-    if _version("scikit-learn") < (1, 8):
-        return linear_model.PassiveAggressiveRegressor()
-    return linear_model.SGDRegressor(
-        loss="epsilon_insensitive", penalty=None, learning_rate="pa1", eta0=1.0
-    )
+
+def local_estimator(name: str, params: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The class and parameters that make a recorded estimator under this version."""
+    merged, rate = _version("scikit-learn") >= (1, 8), params.get("learning_rate")
+    if name == _PASSIVE and merged:
+        squared = params.get("loss") == "squared_epsilon_insensitive"
+        return _SGD, {k: v for k, v in params.items() if k != "C"} | {
+            "loss": "epsilon_insensitive",
+            "penalty": None,
+            "learning_rate": "pa2" if squared else "pa1",
+            "eta0": params.get("C", 1.0),
+        }
+    if name == _SGD and rate in ("pa1", "pa2") and not merged:
+        accepted = _accepted(pkgutil.resolve_name(_PASSIVE))
+        return _PASSIVE, {k: v for k, v in params.items() if k in accepted} | {
+            "loss": "squared_" * (rate == "pa2") + "epsilon_insensitive",
+            "C": params.get("eta0", 0.01),
+        }
+    return name, params
