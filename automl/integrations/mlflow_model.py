@@ -5,6 +5,7 @@ Logged models name this module and `_load_pyfunc`, so neither may move.
 
 import json
 import tempfile
+import warnings
 from pathlib import Path
 
 from mlflow import pyfunc
@@ -18,7 +19,8 @@ def write(model: Model, folder: Path) -> None:
     libraries = json.loads(members[archive.MANIFEST])["libraries"]
     # This package is not on PyPI, where its name could become a stranger's.
     pins = [f"{name}=={version}" for name, version in libraries.items() if name != "automl-harness"]
-    with tempfile.TemporaryDirectory() as scratch:
+    # MLflow warns of its own type hints.
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         archive.write(path := Path(scratch, archive.IN_RUN_FOLDER), members)
         pyfunc.save_model(
             str(folder), loader_module=__name__, data_path=str(path), pip_requirements=pins

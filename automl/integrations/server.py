@@ -14,7 +14,6 @@ from fastapi_offline import FastAPIOffline
 from pydantic_core import from_json, to_json
 from starlette.requests import ClientDisconnect
 
-from automl import __version__
 from automl.errors import InputError
 from automl.integrations.json_rows import Row, predict_rows
 from automl.integrations.openapi import prediction_operation
@@ -51,9 +50,7 @@ def build_app(
     if coverage is not None:  # What the model cannot give is refused now, not in every request.
         no_rows: dict[str, Any] = {column.name: [] for column in model.design.schema.used}
         predict(model, pd.DataFrame(no_rows), PredictOptions(coverage=coverage))
-    app = FastAPIOffline(
-        title=f"{model.name}, predicting {model.target_.name}", version=__version__, redoc_url=None
-    )
+    app = FastAPIOffline(title=f"{model.name}, predicting {model.target_.name}", redoc_url=None)
     # One thread: the libraries and users' own steps need not be safe in several.
     worker = ThreadPoolExecutor(1)
 
