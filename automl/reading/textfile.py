@@ -19,6 +19,8 @@ _ENCODINGS = (
     *("cp1252", "latin-1", "cp1250", "cp1251", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
 _BYTES_DETECTED = 2**25
+# Below this chardet is guessing, and reads a price in £ as Cyrillic.
+_LEAST_CONFIDENCE = 0.0045
 _BLOCK = 2**17
 _PACKINGS = {
     "gzip": rb"\x1f\x8b",
@@ -93,12 +95,11 @@ def find_encoding(path: Path, encoding: str | None, trained: str | None = None) 
     import chardet
 
     with _open_bytes(path) as file:
-        found = chardet.detect(
-            file.read(_BYTES_DETECTED),
-            max_bytes=_BYTES_DETECTED,
-            include_encodings=_ENCODINGS,
-            compat_names=False,
-        )["encoding"]
+        content = file.read(_BYTES_DETECTED)
+    detected = chardet.detect(
+        content, max_bytes=_BYTES_DETECTED, include_encodings=_ENCODINGS, compat_names=False
+    )
+    found = detected["encoding"]
     if found is None:
         raise InputError(
             f"{path.name} is a binary file, not a table. Give a CSV, TSV, Excel, Parquet or "
@@ -106,7 +107,16 @@ def find_encoding(path: Path, encoding: str | None, trained: str | None = None) 
         )
     if found != "ascii" and not is_code_page(found):
         return found
-    return trained if trained and is_code_page(trained) else found.replace("ascii", "utf-8")
+    if trained and is_code_page(trained):
+        return trained
+    unsure = detected["confidence"] < _LEAST_CONFIDENCE
+    if unsure and content.decode(found, "replace") != content.decode("cp1252", "replace"):
+        raise InputError(
+            f"{path.name} is not UTF-8, and has too few words outside ASCII to tell its encoding. "
+            f"Save it as UTF-8, or set {spelled('encoding')}: Windows writes 'cp1252' in Western "
+            "Europe and America, 'cp932' in Japan, and 'cp1251' for Cyrillic."
+        )
+    return found.replace("ascii", "utf-8")
 
 
 def open_text(path: Path, encoding: str) -> IO[str]:

@@ -1,5 +1,6 @@
 """Faults in a file are named, no row is lost, and chunks keep the file's spelling."""
 
+import contextlib
 import gzip
 import subprocess
 import sys
@@ -210,3 +211,12 @@ def test_small_files_that_unpack_to_huge_ones_are_refused_under_a_memory_cap(wri
     command = [sys.executable, "-c", CAPPED, rows, tmp_path / "far.xlsx", tmp_path / "big.xlsx"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     assert ["too large" in line and "limit" in line for line in lines] == [True] * 3
+
+
+@pytest.mark.parametrize(("encoding", "cell"), [("cp1252", "£5"), ("cp932", "あり")])
+def test_an_encoding_that_cannot_be_told_is_never_misread(tmp_path, encoding, cell):
+    path = tmp_path / "table.csv"
+    path.write_text("a,b\n" + "".join(f"{n / 7:.6f},{cell}\n" for n in range(300)), encoding)
+    with contextlib.suppress(InputError):
+        assert read_table(path).frame["b"][0] == cell
+    assert read_table(path, encoding=encoding).frame["b"][0] == cell
