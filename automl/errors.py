@@ -11,7 +11,11 @@ from typing import TypeVar
 _Result = TypeVar("_Result")
 _MOST_CHOICES_SHOWN = 40
 _LONGEST_REASON = 300
-_PACKAGES = {"imbalance": "imbalanced-learn", "intelex": "scikit-learn-intelex"}
+_PACKAGES = {
+    "imbalance": "imbalanced-learn",
+    "intelex": "scikit-learn-intelex",
+    "serve": "fastapi-offline uvicorn",
+}
 
 
 class AutoMLError(Exception):

@@ -49,7 +49,7 @@ R_TABLES = {
     "churn": ("modeldata", "mlc_churn", "churn", []),
 }
 REQUIREMENTS = {
-    "pycaret3": ["pycaret==3.3.2", "six", "xgboost"],
+    "pycaret3": ["pycaret==3.3.2", "six", "xgboost", "fastapi", "uvicorn"],
     "pycaret4": ["pycaret==4.0.0a8", "lightgbm", "xgboost"],
     "flaml": ["flaml[automl]"],
     "autogluon": ["autogluon.tabular[lightgbm,xgboost,catboost]"],

@@ -1,5 +1,6 @@
 """Tables and helpers that the tests share."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from automl import ClassificationExperiment
 from automl.execution.runner import Runner
 from automl.execution.store import Store
 
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 SHARED = Path(__file__).parents[2] / "shared"
 
 

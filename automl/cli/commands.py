@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from automl.cli.searching import search
-from automl.errors import InputError
+from automl.errors import InputError, require
 from automl.experiment import KINDS, Experiment
 from automl.settings import Auto, Compare, Setup
 
@@ -78,6 +78,17 @@ def _rows(data: str) -> Any:
     return get_data(data, verbose=False) if is_dataset(data) else data
 
 
+def serve(
+    model: str, host: str, port: int, coverage: float | None = None, trusted: Sequence[str] = ()
+) -> None:
+    require("fastapi_offline", "serve", "Serving a model")
+    from automl.integrations import server
+
+    experiment = Experiment()
+    loaded = experiment.load_model(model, trusted=trusted, verbose=False)
+    server.serve(server.build_app(loaded, coverage, experiment.read_manifest(model)), host, port)
+
+
 def reproduce(folder: str, **given: Any) -> int:
     from automl.display.console import Console
     from automl.runs import reproducing
@@ -127,6 +138,12 @@ def metrics(format: str, words: list[str], task: str | None = None) -> None:
         raise InputError("--format applies to the list of metrics. Leave it or the name out.")
     else:
         print(explain_metric(" ".join(words)))
+
+
+def tutorials(folder: str) -> None:
+    from automl.cli.notebooks import write_notebooks
+
+    print("\n".join(write_notebooks(Path(folder).expanduser())))
 
 
 def _print(table: Any, format: str) -> None:

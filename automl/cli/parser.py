@@ -179,6 +179,12 @@ def build_parser() -> argparse.ArgumentParser:
     made = model_command("export", "write a saved model as an ONNX graph", "MODEL --output FILE")
     made.add_argument("--output", metavar="FILE", required=True, help="the .onnx file to write")
 
+    made = model_command("serve", "answer HTTP requests with a saved model", "MODEL")
+    helps = _helps(Experiment.create_api)
+    made.add_argument("--host", default="127.0.0.1", help=f"{helps['host']} (default: %(default)s)")
+    made.add_argument("--port", type=int, default=8000, help=f"{helps['port']} (default: 8000)")
+    made.add_argument("--coverage", type=literal, metavar="VALUE", help=helps["coverage"])
+
     made = command(
         "reproduce", "refit a run from scratch and compare its scores", "FOLDER", formats=False
     )
@@ -191,4 +197,7 @@ def build_parser() -> argparse.ArgumentParser:
     made = command("metrics", "list the metrics, or explain one", "[NAME]")
     made.add_argument("words", metavar="NAME", nargs="*", default=[], help="a metric to explain")
     _add_options(made, "task", Setup, only=["task"])
+
+    made = command("tutorials", "write the lessons as Jupyter notebooks", "FOLDER", formats=False)
+    made.add_argument("folder", metavar="FOLDER", help="notebooks already there are left alone")
     return parser

@@ -64,4 +64,5 @@ def _defused(cells: pd.Series) -> pd.Series:
     risky = text.str.match(_FORMULA, na=False)
     if not risky.any():
         return cells
+    text = text.where(cells.notna())  # pandas 2 spells a gap as the word "nan".
     return text.mask(risky & ~text.str.fullmatch(_HARMLESS, na=False), "'" + text)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from automl.data.split import Fold
     from automl.display.console import Console
     from automl.execution.session import Session
+    from automl.integrations.tracking import Tracker
     from automl.modeling.model import Model
     from automl.modeling.registry import Registry
     from automl.results.evaluation import Evaluation
@@ -34,6 +35,7 @@ class Base:
 
     def __init__(self) -> None:
         self._study: Study | None = None
+        self._tracker: Tracker | None = None
         self._tables: deque[pd.DataFrame] = deque(maxlen=_TABLES_KEPT)
         # Set by the command line, which keeps standard output for results.
         self.output_format: str | None = None
@@ -109,6 +111,7 @@ class Base:
         self._tables.append(show_search(self._console(verbose), self.study, result, digits))
         if result.error:
             raise result.error
+        self._track(lambda tracker: tracker.log_result(result))
         return list(result.models)
 
     def _finish_model(self, result: SearchResult, verbose: bool, digits: int) -> Model:
@@ -116,7 +119,16 @@ class Base:
 
         self.study.history.add(result)
         self._tables.append(show_model(self._console(verbose), self.study, result, digits))
+        self._track(lambda tracker: tracker.log_result(result))
         return result.models[0]
+
+    def _track(self, log: Callable[[Tracker], list[str]]) -> None:
+        """Log to MLflow, if setup asked to. Even a quiet call says what was not logged."""
+        if self.study.task.settings.log_experiment:
+            from automl.integrations.tracking import Tracker
+
+            self._tracker = self._tracker or Tracker(self.study)
+            self._console(True).notes(log(self._tracker))
 
     def _evaluation(self, model: Model, verbose: bool = False) -> Evaluation:
         """A model's out-of-fold predictions. Only one from elsewhere needs any fit for them."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, Self
 
-from automl.errors import InputError, unknown
+from automl.errors import InputError, require, unknown
 from automl.execution.pool import POOL
 from automl.experiment.base import Base
 from automl.experiment.hints import DataFrame
@@ -16,6 +16,7 @@ from automl.experiment.signatures import checked_calls
 from automl.settings import Setup
 from automl.settings.options import FLAG, one_of
 from automl.settings.pycaret import CONFIG_INSTEAD, MODEL_TYPES
+from automl.wording import spelled
 
 
 @contextlib.contextmanager
@@ -89,6 +90,10 @@ class Preparing(Base):
         n_jobs: int | None = -1,
         parallel: Any = None,
         checkpoint: str | PathLike[str] | None = None,
+        log_experiment: bool = False,
+        experiment_name: str | None = None,
+        experiment_custom_tags: Mapping[str, Any] | None = None,
+        log_data: bool = False,
         html: bool = True,
         verbose: bool = True,
     ) -> Self:
@@ -231,6 +236,14 @@ class Preparing(Base):
             A Dask client works too.
         checkpoint : path, optional
             A folder that keeps each finished fit, so that a stopped run can go on.
+        log_experiment : bool
+            Log the settings, scores, report and chosen models to MLflow. It needs the mlflow extra.
+        experiment_name : str, optional
+            The MLflow experiment to log to. Unset, it is "automl".
+        experiment_custom_tags : dict, optional
+            Tags for every MLflow run.
+        log_data : bool
+            Also log the table's rows to MLflow, and models that hold rows.
         html : bool
             Show styled tables in a notebook.
         verbose : bool
@@ -250,6 +263,8 @@ class Preparing(Base):
             raise InputError(
                 f"This is a {self._TASK} experiment. For {task}, use automl.{task}.setup."
             )
+        if log_experiment:
+            require("mlflow", "mlflow", spelled("log_experiment", True))
         if parallel is None:
             POOL.warm(n_jobs)
 
@@ -262,6 +277,7 @@ class Preparing(Base):
             from automl.results.study import Study
 
         self._study = Study(built, self._registry)
+        self._tracker = None
         self._tables.append(setup_table(self._study))
         if verbose:
             self._console(True).table(Sheet(self.pull()), result=False)

@@ -299,6 +299,7 @@ class Using(Searching):
         self._console(verbose).notes(
             ["Each fold is scored at a threshold chosen on the other folds."]
         )
+        self._track(lambda tracker: tracker.log_result(result))
         return result.models[0]
 
     def best_threshold(
@@ -443,7 +444,9 @@ class Using(Searching):
 
         evaluation = self._evaluation(fitted_model(estimator), verbose)
         with self._session(verbose) as session:
-            return fit_model(self.study, evaluation, session, final=True)
+            model = fit_model(self.study, evaluation, session, final=True)
+        self._track(lambda tracker: tracker.log_final(model))
+        return model
 
     def save_model(
         self, model: Model, model_name: str | PathLike[str], *, verbose: bool = True
@@ -588,7 +591,80 @@ class Using(Searching):
         with self._session(verbose) as session:
             model, row = reported(study, None if model is None else fitted_model(model), session)
         console.notes(write_run(study, path, model, row))
+        self._track(lambda tracker: tracker.log_report(path))
         return path
+
+    def get_logs(self, experiment_name: str | None = None, save: bool = False) -> DataFrame:
+        """The runs that `setup(log_experiment=True)` logged. It needs the `mlflow` extra.
+
+        Parameters
+        ----------
+        experiment_name : str, optional
+            The MLflow experiment. Unset, it is the one that `setup` named.
+        save : bool
+            Also write the table to `<experiment_name>_logs.csv`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row per run, newest first, with MLflow's `metrics.`, `params.` and `tags.` columns.
+
+        Examples
+        --------
+        >>> experiment = setup("iris", target="species", log_experiment=True)
+        >>> model = create_model("lr")
+        >>> get_logs()["metrics.Accuracy"]
+        """
+        require("mlflow", "mlflow", "get_logs")
+        from automl.integrations.tracking import logged_runs
+
+        own = self._study.task.settings.experiment_name if self._study else None
+        return logged_runs(experiment_name or own, save)
+
+    def create_api(
+        self,
+        estimator: Model,
+        api_name: str | PathLike[str] | None = None,
+        host: str = "127.0.0.1",
+        port: int = 8000,
+        *,
+        coverage: float | None = None,
+        verbose: bool = True,
+    ) -> Any:
+        """Make a web API that predicts with a model. It needs the `serve` extra, and no setup.
+
+        Parameters
+        ----------
+        estimator : Model
+            A model that a call returned.
+        api_name : str or path, optional
+            Also write the model to `<api_name>.automl`, and a script `<api_name>.py` to serve it.
+        host : str
+            The address to listen on. 0.0.0.0 lets other machines in, and they need no password.
+        port : int
+            The port to listen on.
+        coverage : float, optional
+            In regression, add an interval that holds this share of true values, such as 0.9.
+        verbose : bool
+            Print how to start the script.
+
+        Returns
+        -------
+        fastapi.FastAPI
+            The ASGI app, with `POST /predict`, `GET /model`, `GET /health` and a page at `/docs`.
+
+        Examples
+        --------
+        >>> app = create_api(best, "best_api")
+        """
+        require("fastapi_offline", "serve", "Serving a model")
+        from automl.integrations.server import build_app, write_script
+
+        console, app = self._console(verbose), build_app(fitted_model(estimator), coverage)
+        if api_name is not None:
+            script = write_script(estimator, api_name, host, port, coverage)
+            console.notes([f"Wrote the model and a script. To serve it, run: python {script}"])
+        return app
 
     def _explained(self, explanation: Explanation, verbose: bool) -> Explanation:
         explanation.show(self._console(verbose))

@@ -92,9 +92,10 @@ def rebuild(data: Any) -> Any:
         case {"function": name} if name.startswith(_SCORE_FUNCTIONS):
             return _imported(name)
         case {"class": name}:
+            name, described = compat.local_estimator(name, data.get("params", {}))
             kind = _imported(name)
             if isinstance(kind, type) and (hasattr(kind, "get_params") or hasattr(kind, "split")):
-                params = {k: rebuild(v) for k, v in data.get("params", {}).items() if k != "memory"}
+                params = {k: rebuild(v) for k, v in described.items() if k != "memory"}
                 return kind(**compat.recorded_params(kind, params))
         case {"own_code": name}:
             raise InputError(

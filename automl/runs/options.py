@@ -20,7 +20,10 @@ from automl.settings.config import TABLES
 from automl.settings.options import as_list
 
 # They change where and how loudly a run works, and never its scores.
-_RUNNING = ("n_jobs", "parallel", "checkpoint", "html", "verbose")
+_RUNNING = (
+    *("n_jobs", "parallel", "checkpoint", "html", "verbose"),
+    *("log_experiment", "experiment_name", "experiment_custom_tags", "log_data"),
+)
 # They may hold estimators, splitters or samplers.
 _OBJECTS = (
     "fold_strategy",

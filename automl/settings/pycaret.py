@@ -39,9 +39,7 @@ OPTIONS_INSTEAD = _advice(
         "pca_method": "Use pca=True, or pass another decomposition as custom_pipeline.",
         "feature_selection_estimator": "Pass a SelectFromModel as custom_pipeline.",
         "use_gpu": "Pass an estimator set up for your GPU in compare_models(include=[...]).",
-        "log_experiment experiment_name log_plots log_profile log_data system_log": (
-            "Use save_report(folder) to record a run."
-        ),
+        "log_plots log_profile system_log": "log_experiment=True logs the report, with its plots.",
         "memory": "Fold results are always reused; checkpoint=FOLDER keeps them on disk.",
         "profile profile_kwargs": "Use check_data() and get_config('columns').",
         "silent": "Leave it out: setup never asks. verbose=False keeps it quiet.",
@@ -53,7 +51,7 @@ OPTIONS_INSTEAD = _advice(
         "y_new_sample": "X_new_sample is enough.",
         "groups": "Use setup(fold_groups=...), which keeps groups out of the holdout too.",
         "fit_kwargs": "Use setup(sample_weight=...) for row weights.",
-        "experiment_custom_tags": "Use save_report(folder) to record a run.",
+        "experiment_custom_tags": "Give it to setup, which tags every run.",
         "parallel": "Use setup(parallel=client) with a Dask client.",
         "search_library search_algorithm early_stopping early_stopping_max_iters": (
             "Tuning always uses Optuna and drops poor settings early; use n_iter or budget_time."
@@ -82,7 +80,8 @@ _REDUNDANT: dict[str, dict[str, Any]] = {
     "setup": {
         **dict.fromkeys(["index", "silent"], True),
         **dict.fromkeys(["use_gpu", "system_log", "profile", "drop_groups"], False),
-        **dict.fromkeys(["log_experiment", "log_plots", "log_profile", "log_data"], False),
+        "log_profile": False,
+        "log_plots": _EITHER,
         **dict.fromkeys(["polynomial_features", "remove_outliers"], False),
         "memory": _EITHER,
         "session_id": None,
@@ -139,16 +138,14 @@ CALLS_INSTEAD = _advice(
     {
         "automl": "Use best_model(optimize), or auto_model() for a whole search.",
         "set_config": "Call setup again with the option changed; the seed is session_id.",
-        "save_experiment load_experiment get_logs": (
+        "save_experiment load_experiment": (
             "Use save_report(folder), and setup(checkpoint=folder) to take up its folds again."
         ),
         "get_engine get_allowed_engines": "models() lists each model's engines, the default first.",
         "dashboard": "Use save_report(folder), and open its report.html.",
         "eda": "Use check_data(), or get_predictions(model).",
         "convert_model": "Use export_model, whose ONNX file runs in many languages.",
-        "create_api create_app create_docker deploy_model": (
-            "Use save_model, then load_model or the command automl predict."
-        ),
+        "create_app create_docker deploy_model": "Use create_api, or the command automl serve.",
     }
 )
 

@@ -165,6 +165,10 @@ class Setup(Preprocessing):
     n_jobs: int | None = option(-1, _JOBS)
     parallel: Any = option(None, TEXT | having("get_executor", "a Dask client"))
     checkpoint: str | PathLike[str] | None = option(None, _PATH)
+    log_experiment: bool = option(False, FLAG)
+    experiment_name: str | None = option(None, TEXT)
+    experiment_custom_tags: Mapping[str, Any] | None = option(None, MAPPING)
+    log_data: bool = option(False, FLAG, needs="log_experiment")
     html: bool = option(True, FLAG)
     verbose: bool = option(True, FLAG)
 

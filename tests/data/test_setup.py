@@ -140,6 +140,7 @@ def test_experiments_are_independent_and_functions_follow_the_latest(make_table)
 
 
 def test_a_skewed_small_table_still_has_two_classes_in_each_fold(make_table, start):
+    pytest.importorskip("imblearn")
     experiment = start(
         make_table(20).assign(y=list(14 * "a" + "bbbccc")),
         fold=10,

@@ -127,7 +127,7 @@ def test_a_finalized_model_has_only_out_of_fold_plots(two):
     final = exp.finalize_model(model, verbose=False)
     with pytest.raises(InputError, match="rows='out-of-fold'"):
         exp.plot_model(final)
-    assert numbers(exp, final, "confusion_matrix", rows="out-of-fold").sum(axis=None) == 210
+    assert numbers(exp, final, "confusion_matrix", rows="out-of-fold").to_numpy().sum() == 210
 
 
 def test_the_learning_curve_ends_at_the_leaderboards_score(two):

@@ -48,7 +48,11 @@ def test_metrics_equal_scikit_learns(seed, classes, average):
             members, ranked, average=average, sample_weight=weights
         ),
         "Log Loss": metrics.log_loss(y, scores, sample_weight=weights),
-        "Brier": metrics.brier_score_loss(y, scores, sample_weight=weights),
+        # Before 1.7, scikit-learn's Brier score takes one class at a time.
+        "Brier": sum(
+            metrics.brier_score_loss(y == each, scores[:, each], sample_weight=weights)
+            for each in range(classes == 2, classes)
+        ),
     }
     if classes == 2:
         expected["Specificity"] = counted(metrics.recall_score, pos_label=1 - positive)

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from packaging.version import Version
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score
 from sklearn.model_selection import KFold
@@ -303,7 +304,7 @@ def test_reproduce_says_what_differs(stub_pages, table, reproduce):
 
 def test_a_folder_of_format_1_still_reads(reproduce):
     # The run is from scikit-learn 1.9.1, which changed the probabilities that two rows rest on.
-    matched, status = (3, 1) if version("scikit-learn") == "1.9.0" else (5, 0)
+    matched, status = (3, 1) if Version(version("scikit-learn")) < Version("1.9.1") else (5, 0)
     said = reproduce(FIXTURES / "run", status=status)
     assert f"matches for {matched} models" in said
     assert "Not checked: dummy: it ignores the columns, and 0.1.0" in said
