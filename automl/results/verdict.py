@@ -106,7 +106,7 @@ def judge(
     if not math.isnan(expected):
         lines[0] += (
             f" On {task.validation.new_rows} expect {shown(expected)} "
-            f"(95% interval {shown(low)} to {shown(high)})."
+            f"(95% interval {shown(low, like=expected)} to {shown(high, like=expected)})."
         )
         lines[0] += _luck(len(candidates), partial)
     if leader is not first:
@@ -148,12 +148,15 @@ def judge(
     )
 
 
-def shown(score: float, digits: int = 3) -> str:
-    """A score in a sentence. One in the target's units may be huge or tiny."""
-    size = abs(score)
+def shown(score: float, digits: int = 3, like: float | None = None) -> str:
+    """A score in a sentence. One in the target's units may be huge or tiny.
+
+    It gets as many decimals as a score `like` it.
+    """
+    size = abs(score if like is None else like)
     if 0 < size < 10**-digits:
         return f"{score:z.{digits}g}" if size > 1e-12 else "0"
-    return f"{score:z,.{0 if size >= 1000 else 1 if size >= 100 else digits}f}"
+    return f"{score:z,.{0 if size >= 1000 else digits - 2 if size >= 10 else digits}f}"
 
 
 def _quickest(

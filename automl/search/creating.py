@@ -10,7 +10,7 @@ from automl.errors import InputError
 from automl.execution.session import Session
 from automl.metrics.outcome import Prediction
 from automl.modeling.recipe import Combined
-from automl.results.aim import default_aim
+from automl.results.aim import default_aim, usual_aim
 from automl.results.evaluation import Entry
 from automl.results.final import fit_model
 from automl.results.history import SearchResult
@@ -37,8 +37,13 @@ def at_probability(study: Study, entry: Entry, threshold: float | None) -> Entry
     return replace(entry, threshold=threshold)
 
 
+def _at_usual_threshold(study: Study, entry: Entry, folds: tuple[Fold, ...]) -> Entry:
+    """With costs at setup, a model without a threshold of its own gets the cheapest."""
+    return usual_aim(study.task, study.metrics).entry(entry) if len(folds) > 1 else entry
+
+
 def create(study: Study, session: Session, entry: Entry, folds: tuple[Fold, ...]) -> SearchResult:
-    row = study.evaluate(entry, folds, session)
+    row = study.evaluate(_at_usual_threshold(study, entry, folds), folds, session)
     return SearchResult((row,), (fit_model(study, row, session),), row, holdout_uses=row.on_holdout)
 
 
@@ -54,6 +59,7 @@ def improve(
     """Evaluate an entry made from `parts`, and fit it or, if asked, a part that beats it."""
     FLAG.check("choose_better", choose_better)
     named = None if optimize is None else study.metrics[optimize]
+    entry, *parts = (_at_usual_threshold(study, each, folds) for each in (entry, *parts))
     made = study.evaluate(entry, folds, session)
     study.run(parts, folds, session)
     given = [study.evaluation(part, folds, session) for part in parts]

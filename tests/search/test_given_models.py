@@ -51,3 +51,10 @@ def test_in_time_order_nothing_is_learned_from_later_folds(make_table, start):
     table = make_table(500).assign(when=np.arange(500))
     other_ending = table.assign(y=table["y"].mask(table["when"].between(285, 349), "yes"))
     pd.testing.assert_frame_equal(first_folds(table), first_folds(other_ending))
+
+
+def test_with_costs_every_new_model_gets_the_cheapest_threshold(make_table, start):
+    experiment = start(make_table(600, share=0.2), costs={"fp": 1, "fn": 9})
+    assert experiment.create_model("lr", **QUIET).threshold < 0.3
+    assert experiment.blend_models(["lr", "nb"], **QUIET).threshold < 0.3
+    assert experiment.create_model("lr", probability_threshold=0.5, **QUIET).threshold == 0.5

@@ -90,7 +90,9 @@ def read_target(table: Table, name: str, settings: Setup) -> tuple[Target, Value
 
 def describe_target(task: Task) -> dict[str, str]:
     y = task.y[task.split.train]
-    low, high, mean, median = map(shown, (y.min(), y.max(), y.mean(), np.median(y)))
+    low, high, mean, median = (
+        shown(v, like=np.abs(y).mean()) for v in (y.min(), y.max(), y.mean(), np.median(y))
+    )
     return {"Values": f"{low} to {high}; mean {mean}, median {median}"}
 
 
@@ -107,8 +109,8 @@ def findings(task: Task) -> Iterator[Finding]:
             "info",
             task.target.name,
             f"A few values of {task.target.name!r} are far above the rest, and those rows decide "
-            f"R2 and RMSE. If the usual row matters more, rank by MAE and try "
-            f"{spelled('transform_target', True)}.",
+            f"R2 and RMSE. If the usual row matters more, rank by MAE, and compare with and "
+            f"without {spelled('transform_target', True)}.",
         )
 
 
