@@ -17,7 +17,7 @@ from automl.reading.table import Rows
 from automl.results.evaluation import Evaluation, outcome_of
 from automl.results.uncertainty import ALPHA
 
-_DRAWS, _DRAWN_ROWS, _DRAWN_UNITS, _BATCH_CELLS = 400, 10_000, 50, 5_000_000
+_DRAWS, _DRAWN_ROWS, _DRAWN_UNITS, _BATCH_CELLS = 400, 5_000, 50, 5_000_000
 # More units than this share weights, as if merged at random, which leaves the variance as it is.
 _MOST_UNITS = 4096
 # As in Agresti and Coull's interval, a few borrowed rows keep a small, spotless level from
@@ -84,7 +84,7 @@ class Resampler:
     @cached_property
     def _variance(self) -> Array:
         rows = np.arange(len(self.units))
-        return np.asarray(self._draws(rows, self.scores(rows)).var(-1))
+        return np.asarray(self._draws(rows, np.zeros(len(self.metrics))).var(-1))
 
     @cached_property
     def _ranks(self) -> Array:
