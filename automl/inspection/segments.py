@@ -156,13 +156,20 @@ def segment_table(
             for way, clear in zip(ways, gaps.chance < ALPHA / max(tests, 1), strict=True)
         ]
         tables.append(table)
+    return pd.concat(tables).set_axis(_index(columns))
+
+
+def _index(columns: Mapping[str, Levels]) -> pd.MultiIndex:
     pairs = [(name, level) for name, levels in columns.items() for level in levels.names]
-    index = pd.MultiIndex.from_tuples([(a, _label(b)) for a, b in pairs], names=["column", "level"])
-    return pd.concat(tables).set_axis(index)
+    # To an index True is 1, so beside such a number it is spelled out.
+    clash = any(level in (0, 1) and not isinstance(level, bool) for _, level in pairs)
 
+    def label(level: object) -> object:
+        if isinstance(level, float) and level.is_integer():
+            return int(level)
+        return str(level) if clash and isinstance(level, bool) else level
 
-def _label(level: object) -> object:
-    return int(level) if isinstance(level, float) and level.is_integer() else level
+    return pd.MultiIndex.from_tuples([(a, label(b)) for a, b in pairs], names=["column", "level"])
 
 
 def _of_answers(outcome: Outcome) -> list[Metric]:

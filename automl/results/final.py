@@ -52,7 +52,7 @@ def origin_of(study: Study, evaluation: Evaluation, *, final: bool = False) -> O
         scores,
         task.kind.intervals(task, evaluation),
         fingerprints.of_training_columns(task),
-        getattr(task.settings, "costs", None),
+        task.settings.costs,
         _profile(task, evaluation, np.arange(len(task.y)) if final else task.split.train),
     )
 
