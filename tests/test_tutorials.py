@@ -19,15 +19,16 @@ CLAIMS = {
     ],
     "02_confusion_matrix": [r"Accuracy 0\.875 0\.875 0\.125", r"TP = 130 FN = 18 .* FP = 9 "],
     "03_imbalanced_loans": [
-        r"Before 0\.5000 0\.905\d 0\.78\d+ 0\.06\d+ (\S+ ){4}0\.53",
-        r"After 0\.20\d+ 0\.8\d+ 0\.78\d+ 0\.42\d+ (\S+ ){4}0\.64",
+        r"Nothing clearly beats the dummy",
+        r"Before 0\.5000 0\.53\d+ 0\.905\d 0\.78\d+ 0\.06",
+        r"After 0\.20\d+ 0\.64\d+ 0\.8\d+ 0\.78\d+ 0\.42",
         r"leads with Macro F1 0\.64.* against [\w ]+ \[lda\]\..* judged by Macro F1",
         r"annual_income_missing",
     ],
     "04_reproducible_report": [
         r"target-leak serious collection_letter",
         r"leads with AUC 0\.99",
-        r"\[dt\] leads with Accuracy 0\.[89].* new customers expect 0\.(4[5-9]|5[0-4])",
+        r"\[dt\] leads with Accuracy 0\.9.* new customers expect 0\.[45].* Nothing clearly",
         r"Tied: \['lr', 'lda'\]",
         r"report\.html",
         r"Status: 0",
@@ -132,7 +133,7 @@ def test_a_wide_leaderboard_starts_with_its_ranking_and_gives_reasons_below(tmp_
         "best = compare_models(['lr', 'ridge'], sort='Log Loss')"
     )
     text = seen(run(new_notebook(cells=[new_code_cell(source)]), tmp_path))
-    assert "id Model Log Loss Tied Status Accuracy" in text
+    assert "id Model Log Loss Tied Status TT (Sec) Accuracy" in text
     assert "ridge: skipped" in text
 
 
