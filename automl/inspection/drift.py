@@ -17,7 +17,7 @@ from automl.modeling.profile import LABEL, LEVEL_BINS, SCORE, Bins, Profile, ind
 from automl.reading.cells import CellError
 
 # The chance of any flag on fresh rows, with room for a test that is rough on small bins.
-_RISK = 0.01
+_RISK = 0.005
 # With enough rows every shift is beyond chance. Smaller ones than this are not worth a flag.
 _LEAST_SHIFT = 0.05
 # The answers were profiled from the folds' models, which learned from fewer rows and so answer a

@@ -10,16 +10,19 @@ import pandas as pd
 from automl.data import new_rows
 from automl.errors import InputError, counted
 from automl.inspection.labelled import in_terms_of, labelled_task
+from automl.metrics.outcome import usual_threshold
 from automl.metrics.registry import Metrics
 from automl.modeling.model import Model
 from automl.modeling.prediction import PredictOptions, target_column
 from automl.results.aim import Aim, usual_aim
 from automl.results.evaluation import Entry, Evaluation, unique_id
-from automl.results.holdout import scoring_notes
+from automl.results.holdout import scoring_notes, unchecked_note
 from automl.results.leaderboard import Leaderboard, leaderboard
 from automl.results.scoring import Scorer
 from automl.results.study import Study
 from automl.results.uncertainty import ALPHA, expected_score, lead
+
+_UNCHECKED = "these scores are fair only if none of the rows was used in training."
 
 
 def score_models(
@@ -62,7 +65,7 @@ def score_models(
             )
         )
         for note in scoring_notes(study, model, features):
-            seen.setdefault(note, []).append(id)
+            seen.setdefault(_UNCHECKED if note == unchecked_note(model) else note, []).append(id)
     target, scorer = task.target, Scorer(task)
     caption = f"Scores on {counted(len(task.y), 'row')}, ranked by {aim.metric.name}."
     if target.positive is not None:
@@ -89,6 +92,11 @@ def _require_one_target(model: Model, first: Model, frame: pd.DataFrame) -> None
 def _with_intervals(scorer: Scorer, board: Leaderboard) -> pd.DataFrame:
     """Each score's 95% interval, and how far it is behind the leader's, paired row by row."""
     metric, table = board.sort, board.table.drop(columns="TT (Sec)")
+    if "Threshold" in table:
+        usual = {
+            r.id: usual_threshold(r.recipe.kind) for r in board.rows if r.recipe.kind != "label"
+        }
+        table["Threshold"] = table["Threshold"].fillna(usual)
 
     def numbers(row: Evaluation) -> list[float]:
         if not row.ok:

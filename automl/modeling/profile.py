@@ -118,8 +118,10 @@ def profile_columns(
         values = features[column.name]
         if column.kind == "category":
             bins = _level_bins(column, values.take(rows))
-            bins[_met_once(values, units, taught)[rows]] = _level_count(column)
-            columns.append(Bins.of(bins, _level_count(column) + 2, worth))
+            once = _met_once(values, units, taught)[rows]
+            bins[once] = _level_count(column)
+            # A level's second row brings two rows into its bin, so such counts vary twice as much.
+            columns.append(Bins.of(bins, _level_count(column) + 2, worth / (1 + bool(once.any()))))
             continue
         numbers = _numbers(column, values.take(rows))
         edges = _edges(numbers, _COLUMN_BINS)
