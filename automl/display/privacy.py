@@ -42,10 +42,15 @@ def _classes(single: FittedSingle) -> Iterator[type]:
         yield from map(type, (part, *part.get_params().values()))
 
 
+def holds_rows(model: Model) -> bool:
+    kinds = (kind for single in model.fitted_.singles for kind in _classes(single))
+    return any(_KEEPS_ROWS.search(kind.__name__) for kind in kinds)
+
+
 def held(model: Model) -> list[str]:
     """What someone who gets the model file can read in it."""
     singles, lines = model.fitted_.singles, []
-    if any(_KEEPS_ROWS.search(kind.__name__) for single in singles for kind in _classes(single)):
+    if holds_rows(model):
         lines.append("It holds training rows, as this kind of model predicts from them.")
     elif model.design.options.custom_pipeline is not None or any(
         single.family is None for single in model.recipe.singles

@@ -11,7 +11,7 @@ from automl.data.schema import Column
 from automl.errors import Failure, guarded
 from automl.metrics.outcome import Prediction
 from automl.modeling.model import Model
-from automl.modeling.prediction import PredictOptions, _ends, with_predictions
+from automl.modeling.prediction import PredictOptions, interval_ends, with_predictions
 from automl.reading.cells import CellError, fold
 from automl.reading.table import clean_name
 
@@ -27,7 +27,7 @@ def predict_rows(model: Model, rows: list[Row], coverage: float | None) -> list[
     used = model.design.schema.used
     features = pd.DataFrame({each.name: _typed(each, _cells(each.name, rows)) for each in used})
     prediction = _prediction(model, features)
-    ends = None if coverage is None else _ends(model, prediction, coverage)
+    ends = None if coverage is None else interval_ends(model, prediction, coverage)
     added = with_predictions(
         pd.DataFrame(index=features.index),
         prediction,

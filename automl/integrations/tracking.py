@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from automl.display.pages import write_pages
-from automl.display.privacy import held, scrubbed
+from automl.display.privacy import holds_rows, scrubbed
 from automl.display.text import spreadsheet_safe
 from automl.errors import Failure, guarded
 from automl.integrations import mlflow_model
@@ -93,7 +93,7 @@ class Tracker:
     def _log_model(self, run: str, model: Model) -> list[str]:
         if run in self._with_model:
             return []
-        if not self._settings.log_data and "training rows" in held(model)[0]:
+        if not self._settings.log_data and holds_rows(model):
             return [
                 f"{model.name} holds training rows, so only its scores are in MLflow. "
                 f"{spelled('log_data', True)} logs such models too."

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from automl import compat
 from automl.errors import InputError, RunError
-from automl.metrics.counts import Array
+from automl.metrics.counts import Array, ratio
 from automl.metrics.outcome import Prediction, ScoreKind
 from automl.modeling.weighting import as_counts
 
@@ -25,6 +26,8 @@ def score_kind(estimator: Any) -> ScoreKind:
 
 def weight_argument(estimator: Any) -> str | None:
     """The name under which `fit` takes row weights, if it does."""
+    if isinstance(estimator, TransformedTargetRegressor) and estimator.regressor is not None:
+        return weight_argument(estimator.regressor)
     if isinstance(estimator, Pipeline):
         step, last = estimator.steps[-1]
         inner = weight_argument(last)
@@ -53,7 +56,10 @@ class FittedEstimator:
         if kind == "label":
             scores = np.eye(seen)[labels]
         elif kind == "probability":
-            scores = np.asarray(self.estimator.predict_proba(matrix), dtype=float)
+            given = np.asarray(self.estimator.predict_proba(matrix))
+            scores = given.astype(float)
+            if given.dtype == np.float32:  # As doubles, its rows would visibly miss a sum of 1.
+                scores = ratio(scores, scores.sum(-1, keepdims=True), np.nan)
         else:
             scores = np.asarray(self.estimator.decision_function(matrix), dtype=float)
             scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores

@@ -124,12 +124,14 @@ def _predicted(model: Model, table: Table, options: PredictOptions) -> Predicted
         target,
         raw_score=options.raw_score,
         digits=options.round,
-        ends=None if options.coverage is None else _ends(model, prediction, options.coverage),
+        ends=None
+        if options.coverage is None
+        else interval_ends(model, prediction, options.coverage),
     )
     return Predicted(rows, features, _evidence(model, table, features, prediction))
 
 
-def _ends(model: Model, prediction: Prediction, coverage: float) -> tuple[Array, Array]:
+def interval_ends(model: Model, prediction: Prediction, coverage: float) -> tuple[Array, Array]:
     if prediction.kind != "value":
         raise InputError(f"{spelled('coverage')} is for regression: a class has a probability.")
     if model.origin_.intervals is None:

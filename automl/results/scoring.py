@@ -11,11 +11,14 @@ from scipy import special
 from automl.data.split import Fold
 from automl.data.task import Task
 from automl.metrics.counts import Array, ratio
-from automl.metrics.outcome import Prediction
+from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.registry import Metric
-from automl.results.evaluation import Evaluation, outcome_of
+from automl.results.evaluation import Evaluation, outcome_of, scored_rows
 
 _DRAWS, _FEWER_DRAWS, _MANY_ROWS = 400, 200, 20_000
+# More units than this are drawn together in sets, which leaves the variance as it is.
+_MOST_UNITS = 16_381
+_BATCH_CELLS, _MOST_BATCHES = 20_000_000, 10
 
 
 @dataclass
@@ -82,27 +85,38 @@ class Scorer:
 
     def units(self, folds: tuple[Fold, ...]) -> int:
         """How many independent rows, groups or blocks of time the folds score."""
-        return len(np.unique(np.concatenate([self.task.units[fold.valid] for fold in folds])))
+        return int(np.count_nonzero(np.bincount(self.task.units[scored_rows(folds)])))
 
     def _fold_draws(
         self, fold: Fold, prediction: Prediction, metric: Metric, left_out: bool
     ) -> Array:
         known = self._known.setdefault(prediction, _Known()).draws
         if (metric, left_out) not in known:
-            times = self._times_drawn[self.task.units[fold.valid]]
-            mass = (times == 0 if left_out else times).astype(np.float32)
-            if (fold.key, left_out) not in self._shares:
-                self._shares[fold.key, left_out] = mass.mean(0, dtype=float)
             outcome = outcome_of(self.task, fold.valid, prediction)
-            if outcome.weights is not None:
-                mass = mass * outcome.weights[:, None]
-            known[metric, left_out] = metric.compute(replace(outcome, weights=mass))
+            units = self.task.units[fold.valid] % _MOST_UNITS
+            times = self._times_drawn == 0 if left_out else self._times_drawn
+            if (fold.key, left_out) not in self._shares:
+                sizes = np.bincount(units, minlength=len(times)).astype(float)
+                self._shares[fold.key, left_out] = np.einsum("u,ud->d", sizes, times) / len(units)
+            if metric.reads == "label" and len(units) > _MOST_UNITS:
+                outcome, units = _merged(outcome, units)
+
+            def scores(batch: Array) -> Array:
+                mass = batch[units].astype(np.float32)
+                if outcome.weights is not None:
+                    mass = mass * outcome.weights[:, None]
+                return np.asarray(metric.compute(replace(outcome, weights=mass)))
+
+            batches = min(len(units) * times.shape[1] // _BATCH_CELLS + 1, _MOST_BATCHES)
+            known[metric, left_out] = np.concatenate(
+                [scores(np.ascontiguousarray(b)) for b in np.array_split(times, batches, axis=1)]
+            )
         return known[metric, left_out]
 
     @cached_property
     def _times_drawn(self) -> Array:
         draws = _DRAWS if len(self.task.y) < _MANY_ROWS else _FEWER_DRAWS
-        return self._poisson((int(self.task.units.max()) + 1, draws))
+        return self._poisson((min(int(self.task.units.max()) + 1, _MOST_UNITS), draws))
 
     def _poisson(self, shape: tuple[int, int]) -> Array:
         """Poisson(1) counts, the bootstrap's usual stand-in, from a table of 256 quantiles."""
@@ -110,3 +124,12 @@ class Scorer:
         table = np.searchsorted(cumulative, (np.arange(256) + 0.5) / 256).astype(np.uint8)
         generator = np.random.default_rng(self.task.settings.session_id)
         return np.asarray(table[generator.integers(256, size=shape, dtype=np.uint8)])
+
+
+def _merged(outcome: Outcome, units: Array) -> tuple[Outcome, Array]:
+    """Rows of one unit, class and answer as one heavier row, which labels cannot tell apart."""
+    width = outcome.target.width
+    cells = (units * width + outcome.y) * width + outcome.prediction.labels
+    _, first, merged = np.unique(cells, return_index=True, return_inverse=True)
+    said, weights = outcome.prediction.take(first), np.bincount(merged, outcome.mass)
+    return replace(outcome, y=outcome.y[first], prediction=said, weights=weights), units[first]

@@ -52,7 +52,8 @@ def lead(scorer: Scorer, ahead: Evaluation, behind: Evaluation, metric: Metric) 
     if not metric.custom and units > 1:
         drawn = scorer.draws(ahead, metric) - scorer.draws(behind, metric)
         drawn = drawn[~np.isnan(drawn)]
-        distinct_folds = len(np.unique(ahead.rows)) / np.mean([len(f.valid) for f in folds])
+        rows = np.count_nonzero(np.bincount(ahead.rows))
+        distinct_folds = rows / np.mean([len(f.valid) for f in folds])
         estimates.append((float(drawn.var() * distinct_folds), min(len(drawn), units - 1)))
     if not estimates:
         return Lead(float(leads.mean()), math.inf, 1)

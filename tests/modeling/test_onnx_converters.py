@@ -86,6 +86,8 @@ REGRESSORS = [
             "HuberRegressor",
             "ARDRegression",
             "RANSACRegressor",
+            "PoissonRegressor",
+            "GammaRegressor",
         ]
     ),
     linear_model.TheilSenRegressor(max_subpopulation=50),
@@ -119,6 +121,7 @@ TRANSFORMERS = [
     preprocessing.PowerTransformer(),
     preprocessing.QuantileTransformer(n_quantiles=100),
     preprocessing.QuantileTransformer(n_quantiles=100, output_distribution="normal"),
+    *(preprocessing.SplineTransformer(4, k, include_bias=k < 3) for k in (1, 2, 3)),
     make_pipeline(preprocessing.StandardScaler(), PCA(2, whiten=True)),
 ]
 

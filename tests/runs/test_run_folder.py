@@ -60,7 +60,7 @@ def table(make_table, tmp_path, monkeypatch):
 def stub_pages(monkeypatch):
     """Drawing the figures takes seconds, and most of these tests are not about them."""
 
-    def write(folder, study, board, model, rerun):
+    def write(folder, study, board, model, rerun, fingerprint):
         (folder / "figures").mkdir()
         for name in ("report.html", "report.md", "figures/auc.png"):
             (folder / name).write_text(f"{board.table.index.tolist()} {rerun}")

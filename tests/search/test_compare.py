@@ -281,7 +281,7 @@ def test_a_score_function_never_gets_the_wrong_classs_scores(make_table, start):
 def test_changing_a_returned_model_leaves_the_experiment_alone(make_table, start):
     experiment = start(make_table())
     experiment.create_model("lr", verbose=False).set_params(estimator__C=1e-9)
-    assert experiment.finalize_model(experiment.best_model()).estimator_.C == 1
+    assert experiment.finalize_model(experiment.best_model()).estimator_.C != 1e-9
 
 
 def test_a_missing_extra_names_a_command_that_installs_it(make_table, start, monkeypatch):

@@ -40,7 +40,7 @@ def test_a_bad_setting_in_the_grid_is_reported_and_never_scored(make_table, star
     base = experiment.create_model("lr", verbose=False)
     kept = experiment.tune_model(base, optimize="Log Loss", custom_grid={"C": [-1, 1e-6]})
     assert "1 setting failed" in capsys.readouterr().out
-    assert kept.estimator_.C == 1
+    assert kept.estimator_.C == base.estimator_.C
     assert experiment.pull().loc["Mean", "Accuracy"] == pytest.approx(plain_score(experiment, kept))
     worse = experiment.tune_model(
         base, custom_grid={"C": np.array([1e-6])}, choose_better=False, verbose=False

@@ -56,6 +56,7 @@ def read(content: bytes) -> Any:
                 return items if len(value(node["shape"])) < 2 else np.array(list(items), object)
             case "ObjectNode" | "TreeNode" if inside:
                 state = value(inside)
+                state = {"items": state} if type(state) is tuple else state
             case _:
                 state = None
         return Learned(node["__module__"], node["__class__"], state if type(state) is dict else {})

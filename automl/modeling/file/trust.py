@@ -25,7 +25,7 @@ _BY_MODULE = {
     "sklearnex.neighbors.knn_classification": "KNeighborsClassifier",
     "sklearnex.neighbors.knn_regression": "KNeighborsRegressor",
     "scipy._lib.array_api_compat.numpy._aliases": "asarray",
-    "scipy.interpolate._bsplines": "BSpline",
+    "scipy.interpolate._bsplines": "BSpline _BSpline",
     "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
     "sklearn.compose._column_transformer": "make_column_selector _RemainderColsList",
     f"{_TREES}.predictor": "TreePredictor",

@@ -63,6 +63,11 @@ def _linear_regressor(model: Learned, x: Tensor) -> Answer:
     return Answer(value=_line(model, x))
 
 
+@_CONVERTERS.of("PoissonRegressor GammaRegressor")
+def _log_linear(model: Learned, x: Tensor) -> Answer:
+    return Answer(value=op("Exp", _line(model, x)))
+
+
 @_CONVERTERS.of("LogisticRegression LogisticRegressionCV LinearDiscriminantAnalysis")
 def _logistic(model: Learned, x: Tensor) -> Answer:
     scheme, margins = model.state.get("multi_class"), _line(model, x)

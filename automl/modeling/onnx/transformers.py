@@ -1,7 +1,8 @@
-"""Fitted scalers, transformations and PCA."""
+"""Fitted scalers, transformations, splines and PCA."""
 
 import numpy as np
 
+from automl.metrics.counts import Array, ratio
 from automl.modeling.onnx.functions import exp, interpolated, log, normal_cdf, normal_quantile
 from automl.modeling.onnx.graph import Tensor, op, where
 from automl.modeling.onnx.learned import Converters, Learned
@@ -65,6 +66,37 @@ def _pca(pca: Learned, x: Tensor) -> Tensor:
     spread = np.sqrt(pca.explained_variance_).clip(np.finfo(float).eps) if pca.whiten else 1.0
     projected: Tensor = (x @ pca.components_.T - pca.mean_ @ pca.components_.T) / spread
     return projected
+
+
+def _knots(spline: Learned) -> Array:
+    """SciPy has kept them as `t`, as `_t`, and in an object of its own."""
+    held = spline.state["items"][0].state if "items" in spline.state else spline.state
+    return np.asarray(held.get("t", held.get("_t")), float)
+
+
+@FORWARD.of("SplineTransformer")
+def _splines(step: Learned, x: Tensor) -> Tensor:
+    """By Cox and de Boor's recursion. A column that never varied gives zeros."""
+    degree, knots = int(step.degree), np.array([_knots(each) for each in step.bsplines_])
+    step.choice("extrapolation", {"constant": None})
+    if not (isinstance(step.knots, str) and step.knots == "uniform" and degree):
+        raise step.refusal("knots" if degree else "degree")
+    count = step.n_features_out_ // len(knots)
+    x = x.clip(knots[:, degree], knots[:, -degree - 1]).columns(np.repeat(range(len(knots)), count))
+
+    def ramp(zero: int, one: int) -> Tensor:
+        start, end = (knots[:, k : k + count].ravel() for k in (zero, one))
+        line: Tensor = (x - start) * ratio(1, end - start)
+        return line
+
+    def basis(first: int, degree: int) -> Tensor:
+        up, down = ramp(first, first + degree), ramp(first + degree + 1, first + 1)
+        if degree == 1:
+            return op("Max", op("Min", up, down), 0.0)
+        result: Tensor = up * basis(first, degree - 1) + down * basis(first + 1, degree - 1)
+        return result
+
+    return basis(0, degree)
 
 
 def _sign_and_power(step: Learned, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
