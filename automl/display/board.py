@@ -66,9 +66,16 @@ def terminal_board(board: Leaderboard, digits: int, width: int) -> str:
     if not all(row.ok for row in board.rows):
         pairs = zip(board.rows, frame.pop("Tied"), strict=True)
         frame["Status"] = [_standing(board, row, tied) for row, tied in pairs]
+
+    def spare() -> int:
+        return width - len(terminal(replace(sheet, frame=frame), 10_000).split("\n")[1])
+
+    if spare() < 0 or "Status" in frame:
         frame = frame.rename(columns={"TT (Sec)": "TT"})
+    if spare() < 0:
+        frame["Model"] = frame["Model"].str.replace(r" (Classifier|Regressor)\b", "", regex=True)
     names = frame.pop("Model")
-    room = width - len(terminal(replace(sheet, frame=frame), 10_000).split("\n")[1])
+    room = spare()
     if room > LEAST_NAME_WIDTH:
         frame.insert(0, "Model", names)
     elif room < 0:

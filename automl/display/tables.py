@@ -93,16 +93,16 @@ def terminal(sheet: Sheet, width: int) -> str:
         if prose or (rows[0][column] == "Model" and left >= LEAST_NAME_WIDTH):
             widths[column] = left
             rows = [line for row in rows for line in _wrapped(row, column, left)]
-    blocks, used = [[0]], widths[0]
-    order = list(range(1, len(widths)))
-    if sum(widths) + len(gap) * len(order) > width:
+    labels = list(range(sheet.frame.index.nlevels))  # These start every block.
+    order = list(range(len(labels), len(widths)))
+    if sum(widths) + len(gap) * (len(widths) - 1) > width:
         order.sort(key=lambda column: rows[0][column] != sheet.key)
+    blocks = [labels]
     for column in order:
-        if len(blocks[-1]) > 1 and used + len(gap) + widths[column] > width:
-            blocks.append([0])
-            used = widths[0]
-        blocks[-1].append(column)
-        used += len(gap) + widths[column]
+        used = sum(widths[each] + len(gap) for each in blocks[-1])
+        if blocks[-1] != labels and used + widths[column] > width:
+            blocks.append(labels)
+        blocks[-1] = [*blocks[-1], column]
     return "\n\n".join(
         _block([[row[c] for c in block] for row in rows], [sides[c] for c in block], gap)
         for block in blocks

@@ -12,6 +12,7 @@ from automl.errors import InputError, listed, unknown
 from automl.inspection.scored_model import Subject
 from automl.settings.options import one_of
 from automl.task_kind import NAMES, TaskKind, kind_named
+from automl.wording import spelled
 
 _ROWS = ("holdout", "out-of-fold")
 
@@ -96,7 +97,9 @@ def find(
     plot = plots[name]
     if metric is not None and not plot.takes_metric:
         takers = listed(key for key, each in plots.items() if each.takes_metric)
-        raise InputError(f"metric has no effect on plot={name!r}. It is for {takers}.")
+        raise InputError(
+            f"{spelled('metric')} has no effect on {spelled('plot', name)}. It is for {takers}."
+        )
     if not options:
         return plot
     if plot.one is None or set(options) - set(plot.options):

@@ -9,6 +9,7 @@ from automl.display.pages.blocks import Matrix, Section, Slider, Stop, Text
 from automl.inspection.scored_model import Subject
 from automl.metrics.counts import Array, Counts, ratio
 from automl.metrics.registry import Metric
+from automl.metrics.threshold import Goal
 from automl.results.study import Study
 from automl.results.verdict import shown
 from automl.tasks.classification.costs import constant_costs
@@ -71,6 +72,11 @@ def section(subject: Subject) -> Section:
         if subject.on_holdout
         else ", so choosing from them leaves any holdout a fair test."
     )
+    if not subject.on_holdout and isinstance(subject.evaluation.entry.threshold, Goal):
+        words += (
+            " The model's own threshold was chosen on them, so it may look better here than on the "
+            "leaderboard."
+        )
     metrics = _metrics(subject.study)
     for cost in (metric for metric in metrics if metric.is_cost):
         always = constant_costs(subject.study.task, subject.rows, cost)

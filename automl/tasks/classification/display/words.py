@@ -7,7 +7,7 @@ from automl.tasks.classification.display.formulas import cells
 from automl.tasks.classification.display.terms import TERMS as TERMS
 from automl.tasks.classification.thresholds import class_shares
 
-DUMMY = "always guesses the commonest class"
+DUMMY = "guesses the same class for every row"
 # With more than two classes, no row is "positive".
 _PER_CLASS = {
     "auc": "The area under the ROC curve: the chance that a row of a class scores higher for that "

@@ -12,6 +12,7 @@ from automl.metrics.counts import Array
 from automl.metrics.outcome import Outcome
 from automl.results.verdict import shown
 from automl.tasks.regression.display import plots
+from automl.wording import spelled
 
 _COVERAGE, _LEAST_ROWS_IN_BAND = 0.9, 5
 _BANDS = ("Lowest third", "Middle third", "Highest third")
@@ -34,7 +35,7 @@ def assurances(subject: Subject) -> list[str]:
         return []
     inside, width = found["Inside interval"], float(np.median(found["Interval width"]))
     return [
-        f"It can give each prediction a {_COVERAGE:.0%} interval, typically {shown(width)} wide. "
+        f"Each prediction can have a {_COVERAGE:.0%} interval, typically {shown(width)} wide. "
         f"These hold the actual value for {inside.sum():,} of the {len(inside):,} holdout rows "
         f"({inside.mean():.0%})."
     ]
@@ -69,7 +70,7 @@ def about_model(subject: Subject) -> list[Block]:
     if intervals:
         key += (
             f" The last column is the share of rows inside their {_COVERAGE:.0%} interval. "
-            f"predict_model(coverage={_COVERAGE}) gives intervals."
+            f"To get intervals, predict with {spelled('coverage', _COVERAGE)}."
         )
     table = Table("residuals", _by_band(subject.outcome, intervals))
     return [Text(f"Errors, on {subject.where}", "heading"), table, Text(key, "aside")]
