@@ -299,4 +299,7 @@ def test_the_shap_summary_names_each_level_of_a_category(two):
     names = [label.get_text() for label in figure.axes[0].get_yticklabels()]
     effects = [dots.get_offsets()[:, 0].mean() for dots in figure.axes[0].collections]
     by_name = dict(zip(names, effects, strict=True))
-    assert by_name["colour = red"] > 0 > by_name["colour = green"]
+    expected = exp.pull().query("Column == 'colour'").groupby("Value")["SHAP"].mean()
+    assert [by_name[f"colour = {level}"] for level in expected.index] == pytest.approx(
+        list(expected)
+    )
