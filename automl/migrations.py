@@ -1,5 +1,6 @@
 """Bring what earlier releases stored up to today's format. No other module knows old formats."""
 
+import json
 from typing import Any
 
 # Model files and run folders share the number.
@@ -11,13 +12,28 @@ AFTER_SCALING = "after scaling"
 Stored = dict[str, Any]
 
 
-def upgraded_model(parts: Stored, number: int) -> Stored:
-    """The model.json of a file of that format, so that the model refits as it did."""
-    if number >= 3:
-        return parts
+def upgraded_model(manifest_json: bytes, parts_json: bytes) -> tuple[Stored, Stored]:
+    """A model file's manifest.json and model.json, such that the model refits as it did."""
+    old = json.loads(manifest_json)["format"] < 3
+    manifest, parts = (
+        json.loads(content, object_hook=_retagged if old else None)
+        for content in (manifest_json, parts_json)
+    )
+    return manifest, _upgraded_parts(parts) if old else parts
+
+
+def _retagged(data: Stored) -> Stored:
+    """Model files had a spelling of their own for tuples, infinity and NaN."""
+    match data:
+        case {"type": "float" | "tuple" as tag}:
+            return {tag: data["text" if tag == "float" else "items"]}
+    return data
+
+
+def _upgraded_parts(parts: Stored) -> Stored:
     options = parts["options"] | {"mark_missing": False}
     if (steps := options["custom_pipeline"]) is not None:
-        options["custom_pipeline"] = {"type": "tuple", "items": [AFTER_SCALING, steps]}
+        options["custom_pipeline"] = {"tuple": [AFTER_SCALING, steps]}
     # Format 1 does not say whether there were groups, and neither names a column.
     unsaid = dict.fromkeys(("grouped", "copies", "timed"), False) | dict.fromkeys(
         ("group_column", "time_column", "weight_column", "decimal", "day_first")

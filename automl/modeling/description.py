@@ -4,11 +4,10 @@ import hashlib
 import importlib
 import inspect
 import json
-import math
 import sys
 import uuid
-from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
@@ -19,6 +18,7 @@ import numpy as np
 
 from automl import compat
 from automl.errors import Failure, InputError, guarded
+from automl.modeling.plain_values import from_plain, to_plain
 
 _LIBRARIES = ("sklearn", "sklearnex", "lightgbm", "xgboost", "catboost", "imblearn")
 _SCORE_FUNCTIONS = "sklearn.feature_selection"
@@ -37,19 +37,12 @@ def public_name(thing: Any) -> str:
 
 def describe(value: Any, own: list[Any] | None = None) -> Any:
     """`value` as JSON data. The user's own objects are named, and collected in `own`."""
-    own = [] if own is None else own
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, float) and not math.isfinite(value):
-        return {"float": str(value)}
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
-    if isinstance(value, list | np.ndarray):
-        return [describe(item, own) for item in value]
-    if isinstance(value, tuple):
-        return {"tuple": describe(list(value), own)}
-    if isinstance(value, Mapping):
-        return {"dict": [describe(list(pair), own) for pair in value.items()]}
+    return to_plain(value, partial(_described, [] if own is None else own))
+
+
+def _described(own: list[Any], value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return describe(list(value), own)
     if isinstance(value, type) and issubclass(value, np.number):
         return {"dtype": value.__name__}
     if inspect.isfunction(value) and public_name(value).startswith(_SCORE_FUNCTIONS):
@@ -76,17 +69,11 @@ def _parameters(value: Any) -> dict[str, Any] | None:
 
 def rebuild(data: Any) -> Any:
     """The inverse of `describe`. It makes only the libraries' estimators and splitters."""
-    if isinstance(data, list):
-        return [rebuild(item) for item in data]
-    if not isinstance(data, dict):
-        return data
+    return from_plain(data, _rebuilt)
+
+
+def _rebuilt(data: dict[str, Any]) -> Any:
     match data:
-        case {"float": text}:
-            return float(text)
-        case {"tuple": items}:
-            return tuple(rebuild(items))
-        case {"dict": pairs}:
-            return dict(rebuild(pairs))
         case {"dtype": name}:
             return np.dtype(name).type
         case {"function": name} if name.startswith(_SCORE_FUNCTIONS):

@@ -1,7 +1,7 @@
 """A recipe says what to fit: one estimator, or several and a way to combine them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -83,21 +83,14 @@ class Combined:
 Recipe = Single | Combined
 
 
-def recipe_to_json(recipe: Recipe, own: list[Any] | None = None) -> dict[str, Any]:
-    """The recipe as plain data. The user's own objects are named, and collected in `own`."""
-    names = {"id": recipe.id, "name": recipe.name}
+def recipe_to_json(recipe: Recipe) -> dict[str, Any]:
+    """The recipe as plain data. The user's own objects are only named."""
+    values = {field.name: getattr(recipe, field.name) for field in fields(recipe)}
     if isinstance(recipe, Single):
-        return names | {
-            "estimator": describe(recipe.estimator, own),
-            "inputs": recipe.inputs,
-            "family": recipe.family,
-            "least_class_rows": recipe.least_class_rows,
-            "stops_early": recipe.stops_early,
-            "predicts_numbers": recipe.predicts_numbers,
-        }
-    return names | {
-        "members": [recipe_to_json(member, own) for member in recipe.members],
-        "combiner": {name: describe(value, own) for name, value in vars(recipe.combiner).items()},
+        return values | {"estimator": describe(recipe.estimator)}
+    return values | {
+        "members": list(map(recipe_to_json, recipe.members)),
+        "combiner": {name: describe(value) for name, value in vars(recipe.combiner).items()},
     }
 
 

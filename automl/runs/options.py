@@ -7,13 +7,13 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import tomli_w
 
 from automl.data.task import Task
 from automl.errors import InputError
 from automl.modeling.description import describe, rebuild
 from automl.modeling.model import Model
+from automl.modeling.plain_values import to_plain
 from automl.reading.table import Table
 from automl.settings import Auto, Compare
 from automl.settings.config import TABLES
@@ -103,7 +103,7 @@ def _families(record: Mapping[str, Any]) -> list[str] | None:
 
 def _plain_options(values: Mapping[str, Any], skip: Collection[str] = ()) -> dict[str, Any]:
     return {
-        name: _described(name, value) if name in _OBJECTS else _plain(value)
+        name: _described(name, value) if name in _OBJECTS else _as_in_toml(value)
         for name, value in values.items()
         if name not in (*_RUNNING, *skip)
     }
@@ -120,14 +120,14 @@ def _described(name: str, value: Any) -> Any:
     ]
 
 
-def _plain(value: Any) -> Any:
+def _as_in_toml(value: Any) -> Any:
+    """An option that people write by hand: a dict stays a table, and any collection is a list."""
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): _as_in_toml(item) for key, item in value.items()}
     if isinstance(value, Collection) and not isinstance(value, str):
-        items = [_plain(item) for item in value]
+        items = list(map(_as_in_toml, value))
         return sorted(items, key=str) if isinstance(value, set | frozenset) else items
-    value = value.item() if isinstance(value, np.generic) else value
-    return value if isinstance(value, bool | int | float | str | None) else str(value)
+    return to_plain(value, str)
 
 
 def _swapped(data: Any, old: Any, new: Any) -> Any:

@@ -1,7 +1,6 @@
 """Our own parts of a model as tagged plain data, with arrays and library objects set aside."""
 
 import io
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -19,6 +18,7 @@ from automl.modeling import (
     profile,
     recipe,
 )
+from automl.modeling.plain_values import from_plain, to_plain
 
 
 def _layout(kind: type, same: str, **renamed: str) -> tuple[type, dict[str, str]]:
@@ -71,15 +71,9 @@ class Writer:
     objects: list[Any] = field(default_factory=list)
 
     def plain(self, value: Any) -> Any:
-        value = value.item() if isinstance(value, np.generic) else value
-        if isinstance(value, float) and not math.isfinite(value):
-            return {"type": "float", "text": str(value)}
-        if value is None or isinstance(value, bool | int | float | str):
-            return value
-        if isinstance(value, list):
-            return [self.plain(item) for item in value]
-        if isinstance(value, tuple):
-            return {"type": "tuple", "items": self.plain(list(value))}
+        return to_plain(value, self._tagged)
+
+    def _tagged(self, value: Any) -> dict[str, Any]:
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return self._array(value)
         if isinstance(value, Schema):
@@ -109,13 +103,10 @@ class Reader:
 
     def value(self, data: Any) -> Any:
         """The inverse of `Writer.plain`."""
+        return from_plain(data, self._tagged)
+
+    def _tagged(self, data: dict[str, Any]) -> Any:
         match data:
-            case list():
-                return [self.value(item) for item in data]
-            case {"type": "float", "text": text}:
-                return float(text)
-            case {"type": "tuple", "items": items}:
-                return tuple(self.value(items))
             case {"type": "array", "member": name}:
                 return np.load(io.BytesIO(self.members[name]), allow_pickle=False)
             case {"type": "schema", "columns": columns}:

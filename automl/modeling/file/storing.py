@@ -163,8 +163,7 @@ def _restored(
 def _unpacked(
     members: Mapping[str, bytes], unfitted: Callable[[int], Any], fitted: Callable[[int], Any]
 ) -> tuple[Model, bool]:
-    manifest = json.loads(members[archive.MANIFEST])
-    parts = upgraded_model(json.loads(members[_PARTS]), manifest["format"])
+    manifest, parts = upgraded_model(members[archive.MANIFEST], members[_PARTS])
     read = Reader(members, unfitted).value
     design = Design(
         read(parts["recipe"]),
