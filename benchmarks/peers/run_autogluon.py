@@ -1,21 +1,24 @@
-"""Runs in AutoGluon's environment: its default boosted trees and forests, bagged five-fold."""
+"""Runs in AutoGluon's environment: all its default models, bagged five-fold, with no time limit."""
 
+# Without these, AutoGluon would carry on with no networks.
+import fastai  # noqa: F401
+import torch  # noqa: F401
 from autogluon.tabular import TabularPredictor
-from autogluon.tabular.configs.hyperparameter_configs import get_hyperparameter_config
 from contest import enter
 
 
-def fit(train, seconds, cores):
-    defaults = get_hyperparameter_config("default")
-    predictor = TabularPredictor("label", eval_metric="log_loss", verbosity=0).fit(
+def fit(train, has_classes, seconds, cores):
+    task = {"eval_metric": "log_loss"} if has_classes else {"problem_type": "regression"}
+    predictor = TabularPredictor("label", verbosity=0, **task).fit(
         train,
-        time_limit=seconds,
-        hyperparameters={name: defaults[name] for name in ("GBM", "XGB", "CAT", "RF", "XT")},
         num_bag_folds=5,
         num_cpus=cores,
         ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
+        raise_on_model_failure=True,
     )
-    return lambda rows: predictor.predict_proba(rows).sort_index(axis=1)
+    if has_classes:
+        return lambda rows: predictor.predict_proba(rows).sort_index(axis=1)
+    return predictor.predict
 
 
 enter(fit)
