@@ -31,7 +31,7 @@ from automl.wording import spelled
 
 _TUNED_FAMILIES, _MOST_MEMBERS, _MOST_TRIALS = 3, 15, 100
 # Past this many cells per second of one worker's budget, trying more models beats more folds.
-_CELLS_PER_SECOND, _FEWER_FOLDS = 4_000, 5
+_CELLS_PER_SECOND, _FEWER_FOLDS = 1_000, 5
 _FEW_ROWS = 1_000
 # A last fit has more rows than a fold's, and its time grows with them.
 _MORE_ROWS = 1.25
@@ -180,9 +180,9 @@ class _Search:
         race = Race(study, self._until(1.0), self.folds, self.metric)
         try:
             race_within_budget(race, entries, 0.4, then=self._by_use_in_a_blend)
-            # Other beaten models may yet help the blend, so the better ones finish if they can.
+            # A beaten model adds more to the blend than tuning does, so the better ones finish.
             beaten = self._ranked(list(race.out.values()))[:_MOST_MEMBERS]
-            study.run([row.entry for row in beaten], self.folds, self._until(0.5))
+            study.run([row.entry for row in beaten], self.folds, self._until(0.8))
         finally:
             for entry in entries:
                 row = study.evaluation(entry, self.folds, self.session)

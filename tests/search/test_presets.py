@@ -1,0 +1,74 @@
+"""Whatever `auto_model` races can be fitted, weighted, saved and run as a graph."""
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.metrics import log_loss
+
+from automl import RegressionExperiment
+from automl.modeling.file.objects import archived, dump
+from automl.modeling.file.substitutes import Converted
+from automl.search.presets import presets
+
+
+@pytest.fixture(scope="module")
+def prices(make_table):
+    table = make_table()
+    noise = np.random.default_rng(1).normal(0, 0.05, len(table))
+    return table.assign(y=1e5 * np.exp(0.4 * table["a"] - 0.003 * table["b"] + noise))
+
+
+def regression(table, **options):
+    return RegressionExperiment().setup(table, "y", fold=2, verbose=False, **options)
+
+
+def own_recipes(experiment):
+    known = {spec.id for spec in experiment.study.registry}
+    return {e.recipe.id: e.recipe for e in presets(experiment.study) if e.recipe.id not in known}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("has_classes", [True, False])
+def test_each_preset_learns_and_outlives_its_library(make_table, start, prices, has_classes):
+    x = np.column_stack([prices["a"], prices["b"] / 100, prices["colour"] == "red", np.zeros(300)])
+    y = (make_table()["y"] == "yes").to_numpy(int) if has_classes else prices["y"].to_numpy()
+    method = "predict_proba" if has_classes else "predict"
+    for id, recipe in own_recipes(
+        start(make_table()) if has_classes else regression(prices)
+    ).items():
+        if recipe.stops_early:
+            continue
+        fitted = clone(recipe.estimator).fit(x[:210], y[:210])
+        assert fitted.score(x[210:], y[210:]) > 0.7, id
+        assert dump([fitted])[1] == [], f"{id} should load without `trusted`"
+        graph = getattr(Converted.of(archived(fitted)), method)(x)
+        np.testing.assert_allclose(graph, getattr(fitted, method)(x), 1e-5, 1e-6, err_msg=id)
+
+
+def test_poisson_presets_need_a_target_that_is_never_negative(prices):
+    assert {"lightgbm_poisson", "poisson_splines"} <= set(own_recipes(regression(prices)))
+    for experiment in (
+        regression(prices, transform_target=True),
+        regression(prices, test_data=prices[:20].assign(y=-prices["y"][:20])),
+    ):
+        assert not [id for id in own_recipes(experiment) if "poisson" in id]
+
+
+def test_a_weighted_regression_search_finds_shares_and_survives_a_file(prices, clock, tmp_path):
+    clock.seconds_per_fit = 0.5
+    experiment = regression(prices.assign(w=[1, 2] * 150), sample_weight="w")
+    model = experiment.auto_model("RMSE", 1, verbose=False)
+    board = experiment.get_leaderboard()["RMSE"]
+    assert board["poisson_splines"] < board["ridge"]
+    assert board["blend"] < board["lightgbm"]
+    _, path = experiment.save_model(model, tmp_path / "model", verbose=False)
+    loaded = experiment.load_model(path, verbose=False)
+    assert loaded.predict(prices) == pytest.approx(model.predict(prices))
+
+
+@pytest.mark.filterwarnings("error")
+def test_single_precision_probabilities_sum_to_one(make_table, start):
+    table = make_table(classes="abc")
+    chances = start(table).create_model("xgboost", verbose=False).predict_proba(table)
+    assert np.abs(chances.sum(1) - 1).max() < 1e-12
+    assert log_loss(table["y"], chances) < 1
