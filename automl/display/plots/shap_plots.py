@@ -109,7 +109,7 @@ def _lanes(found: Effects, column: int, *, split: bool) -> list[tuple[str, int, 
     name, cells = found.names[column], _cells(found, column)
     if not (split and isinstance(cells.dtype, pd.CategoricalDtype)):
         return [(name, column, np.full(len(cells), True))]
-    words = cells.astype(object).fillna("(missing)").astype(str)
+    words = cells.astype(str).where(cells.notna(), "(missing)")
     moved = pd.Series(np.abs(found.values[:, column]).sum(1)).groupby(words.to_numpy()).sum()
     levels = list(moved.sort_values(ascending=False, kind="stable").index)
     if len(levels) > _MOST_LEVELS:
@@ -162,7 +162,7 @@ def _correlation(found: Effects, place: str, feature: str | None) -> Chart:
     column = next(own) if feature is None else found.names.index(feature)
     cells = _spelled(found, column)
     measured = cells.dtype.kind in "fM"
-    codes, levels = pd.factorize(cells.astype(object).fillna("(missing)").astype(str), sort=True)
+    codes, levels = pd.factorize(cells.astype(str).where(cells.notna(), "(missing)"), sort=True)
     labels = [short(n) for n in found.subject.classes if 1 < len(classes) <= chart.MOST_NAMED]
     names = short(found.names[column], 40), f"SHAP: {_unit(found, classes)}"
 
