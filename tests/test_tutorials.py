@@ -100,6 +100,12 @@ def test_writing_again_keeps_the_readers_work_and_restores_what_is_missing(folde
     assert f"Kept {edited}" in capsys.readouterr().out
 
 
+def test_a_file_is_refused_as_the_folder(tmp_path, capsys):
+    (tmp_path / "notes").write_text("mine")
+    assert main(["tutorials", str(tmp_path / "notes")]) == 2
+    assert "is a file" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("name", CLAIMS)
 def test_tutorial_bears_out_its_prose_and_its_solutions_pass_its_check(name, folder):
     lesson, solutions = read(folder / name), read(folder / "solutions" / name)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from automl.errors import InputError
 from automl.files import replacing
 
 LESSONS = Path(__file__).parents[1] / "tutorials"
@@ -14,6 +15,8 @@ _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 def write_notebooks(folder: Path) -> Iterator[str]:
     """Write each notebook that is not there yet, and say what became of it."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Name a folder for the notebooks, new or not.")
     for lesson in sorted(LESSONS.rglob("*.md")):
         path = folder / lesson.relative_to(LESSONS).with_suffix(".ipynb")
         content = json.dumps(_notebook(lesson.read_text(encoding="utf-8")), indent=1)
