@@ -32,8 +32,8 @@ def write_notebooks(folder: Path) -> Iterator[str]:
 def _notebook(markdown: str) -> dict[str, Any]:
     # Splitting on a group gives text and code in turn.
     parts = re.split(r"(?ms)^```python\n(.*?)^```$", markdown)
-    text = {"cell_type": "markdown"}
-    code = {"cell_type": "code", "execution_count": None, "outputs": []}
+    text: dict[str, Any] = {"cell_type": "markdown"}
+    code: dict[str, Any] = {"cell_type": "code", "execution_count": None, "outputs": []}
     cells = [
         {**(code if index % 2 else text), "id": f"cell-{index}", "metadata": {}, "source": source}
         for index, part in enumerate(parts)
