@@ -166,7 +166,7 @@ def _multiplicative(study: Study) -> list[Single]:
         _preset(study, "ridge", "splines"),
         id="poisson_splines",
         name="Poisson Regression (splines)",
-        estimator=PoissonRegressor(alpha=0.6 / rows, max_iter=200, tol=1e-3),
+        estimator=PoissonRegressor(alpha=0.6 / rows, solver="lbfgs", max_iter=200, tol=1e-3),
     )
     splines = SplineTransformer(n_knots=5, degree=2)
     return [booster, _prepared(study, additive, _ranks(study), splines, centres_target=False)]
