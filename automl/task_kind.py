@@ -105,10 +105,10 @@ class TaskKind(Protocol):
     def tuning_aim(self, task: Task, metric: Metric) -> Aim:
         """How settings are judged when the user names this metric."""
 
-    def remark(self, task: Task, row: Evaluation) -> str | None:
+    def row_note(self, task: Task, row: Evaluation) -> str | None:
         """What is wrong with a row's predictions that its scores do not explain."""
 
-    def caution(self, task: Task, row: Evaluation) -> str | None:
+    def model_warning(self, task: Task, row: Evaluation) -> str | None:
         """What to know before using this one model."""
 
     def advice(self, scorer: Scorer, leader: Evaluation, metric: Metric, option: str) -> list[str]:

@@ -45,7 +45,7 @@ def build_task(settings: Setup) -> Task:
         _column_name(settings.fold_groups, table),
         _column_name(settings.time_column, table),
     )
-    task = _fitted_to_structure(_split_task(settings, table, target, y, named, named))
+    task = _split_again_if_dependent(_split_task(settings, table, target, y, named, named))
     task = replace(task, notes=(*table.notes, *target_notes, *task.notes))
     return task if settings.test_data is None else _with_test_data(task)
 
@@ -92,15 +92,17 @@ def _split_task(
     )
 
 
-def _fitted_to_structure(task: Task) -> Task:
-    """Split again if rows depend on each other in a way that the user did not name."""
-    settings, named = task.settings, task.splitter.structure
-    seen = _found_structure(task)
-    sorted_only = seen if seen.times is not None else replace(seen, time_column=None)
-    no_time = replace(seen, times=named.times, time_column=named.time_column, found_time=False)
-    no_groups = replace(sorted_only, groups=None, group_column=None, found_groups=False)
-    choices = [sorted_only] if seen.found_groups or seen.found_time else []
-    choices += [no_time, no_groups] if seen.found_groups and seen.found_time else []
+def _split_again_if_dependent(task: Task) -> Task:
+    """Follow the groups and the time order that are found, or as much of them as gives a split."""
+    settings, named, seen = task.settings, task.splitter.structure, _found_structure(task)
+    # A date that the table is not sorted by is only mentioned.
+    both = seen if seen.times is not None else replace(seen, time_column=None)
+    choices = [both] if seen.found_groups or seen.found_time else []
+    if seen.found_groups and seen.found_time:
+        choices += [
+            replace(seen, times=named.times, time_column=named.time_column, found_time=False),
+            replace(both, groups=None, group_column=None, found_groups=False),
+        ]
     # A user's own splitter may count on the rows that it is given.
     for used in choices if isinstance(settings.fold_strategy, str) else []:
         with contextlib.suppress(InputError):
@@ -203,7 +205,9 @@ def _schema(
     typed = [settings.numeric_features, settings.categorical_features, settings.text_features]
     wanted = {*keep, *map(clean_name, settings.ordinal_features or {})}
     wanted |= {name for option in typed for name in names(option)}
-    roles = {used.group_column, used.time_column, _column_name(settings.sample_weight, table)}
+    # A date that was found stays a feature: its hour or weekday may be what predicts the target.
+    clock = None if used.found_time else used.time_column
+    roles = {used.group_column, clock, _column_name(settings.sample_weight, table)}
     reserved = roles - wanted | {target}
     schema = infer_schema(
         table,

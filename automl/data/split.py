@@ -18,7 +18,7 @@ from automl.reading.table import Rows
 from automl.settings import Setup
 from automl.wording import spelled
 
-_GROUP_SPLIT_DRAWS = 30
+_GROUP_SPLIT_DRAWS, _LEAST_ROWS_FOR_R2 = 30, 5
 # So many groups even out by themselves, and scikit-learn's search for a balance takes minutes.
 _MANY_GROUPS = 2_000
 
@@ -221,7 +221,7 @@ class Splitter:
             return tuple(fold for fold in folds if self.is_varied(fold.train))
 
         wanted, limit = min(wanted, len(train) - 1), "there are too few distinct times"
-        if self.structure.found_time or self.groups is not None:
+        if self.structure.found_time or self.groups is not None or self.strata is None:
             for count in range(wanted, 1, -1):
                 folds = drawn(count)
                 if len(folds) > 1 and all(self.is_varied(fold.valid) for fold in folds):
@@ -271,6 +271,9 @@ class Splitter:
         if self.groups is not None:
             groups = len(np.unique(self.groups[train]))
             limits.append((groups, f"the training rows hold {counted(groups, 'group')}"))
+        if self.strata is None:
+            why = f"R2 needs {_LEAST_ROWS_FOR_R2} rows in each, and there are {len(train)} in all"
+            limits.append((max(len(train) // _LEAST_ROWS_FOR_R2, 2), why))
         return min(reversed(limits), key=lambda limit: limit[0])
 
     def _given_folds(self, train: Rows, splitter: Any) -> tuple[Fold, ...]:
@@ -279,7 +282,7 @@ class Splitter:
             with warnings.catch_warnings():
                 # Classes smaller than the fold count are reported by the data checks.
                 warnings.simplefilter("ignore", UserWarning)
-                splits = list(splitter.split(train[:, None], self._classes[train], groups))
+                splits = list(splitter.split(train[:, None], self.y[train], groups))
             folds = tuple(Fold(train[fit], train[valid]) for fit, valid in splits)
         except (ValueError, IndexError) as error:
             raise InputError(

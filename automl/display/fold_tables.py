@@ -31,7 +31,9 @@ def fold_table(study: Study, evaluation: Evaluation, metrics: Sequence[Metric]) 
 def fold_notes(study: Study, evaluation: Evaluation, metrics: Sequence[Metric]) -> list[str]:
     reasons = filter(None, (study.scorer.reason(evaluation, metric) for metric in metrics))
     cut = [] if evaluation.threshold is None else [f"Threshold: {evaluation.threshold:.4g}"]
-    warnings = filter(None, (study.task.kind.caution(study.task, evaluation), *evaluation.warnings))
+    warnings = filter(
+        None, (study.task.kind.model_warning(study.task, evaluation), *evaluation.warnings)
+    )
     return [f"{line}." for line in (*cut, *reasons)] + [f"Warning: {w}" for w in warnings]
 
 

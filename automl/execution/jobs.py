@@ -120,7 +120,8 @@ def _fit_and_predict(job: Job, inputs: _Inputs) -> Record:
     train, valid = inputs.train, inputs.valid
     if job.recipe.family is None or job.recipe.estimator.get_params().get("copy_X") is False:
         # It may write into its input, which the next model will read.
-        train = replace(train, matrix=train.matrix.copy())
+        weights = None if train.weights is None else train.weights.copy()
+        train = replace(train, matrix=train.matrix.copy(), y=train.y.copy(), weights=weights)
         valid = None if valid is None else valid.copy()
     started = time.perf_counter()
     fitted = fit_single(job.recipe, train, job.seconds)

@@ -36,6 +36,8 @@ class Metric:
     """For the cost of two classes, that of each cell of the confusion matrix."""
     has_units: bool = False
     """Whether a gap of 0.01 means nothing by itself, so that margins are shares of the score."""
+    needs_large_folds: bool = False
+    """Whether it runs low on a few rows, as R2 does, whose variance is the fold's own."""
     undefined_when: str = "the rows scored lack a class"
 
     @property

@@ -116,7 +116,7 @@ def _remark(
     tested: list[Evaluation],
     on_holdout: Evaluation | None,
 ) -> str:
-    remarks = [scorer.task.kind.remark(scorer.task, row)]
+    remarks = [scorer.task.kind.row_note(scorer.task, row)]
     remarks += [scorer.reason(row, metric) for metric in metrics]
     if on_holdout is not None:
         reasons = [on_holdout.stopped, *(scorer.reason(on_holdout, metric) for metric in metrics)]

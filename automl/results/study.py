@@ -16,7 +16,7 @@ from automl.metrics.threshold import Goal
 from automl.modeling.combiners import FittedCombiner
 from automl.modeling.encoding import encoded_width
 from automl.modeling.estimators import weight_argument
-from automl.modeling.model import Model
+from automl.modeling.model import Model, Origin
 from automl.modeling.preprocessing import check_options, options_in_effect, resamples
 from automl.modeling.recipe import Combined, Recipe, Single
 from automl.modeling.registry import Registry
@@ -121,11 +121,15 @@ class Study:
             options_in_effect(design.options, self.task.features)
             == options_in_effect(self.options, self.task.features)
         )
-        if not (same_table and same_options):
+        # A model that has no fingerprints is too old to name its weight column.
+        weighted = (
+            design.weight_column is not None or not vars(model).get("origin_", Origin()).columns
+        )
+        if not (same_table and same_options) or (self.task.weights is not None and not weighted):
             raise InputError(
-                f"{model.name} comes from an experiment with other columns or preprocessing. "
-                "Call this on that experiment, or evaluate its estimator here with "
-                "create_model(model.estimator)."
+                f"{model.name} comes from an experiment with other columns, weights or "
+                "preprocessing. Call this on that experiment, or evaluate its estimator here "
+                "with create_model(model.estimator)."
             )
 
     @property

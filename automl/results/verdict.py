@@ -3,9 +3,11 @@
 import math
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
+from automl.data.split import Fold
+from automl.metrics.outcome import Prediction
 from automl.metrics.registry import Metric
 from automl.modeling.recipe import BASELINE
 from automl.results.aim import Aim
@@ -23,7 +25,7 @@ from automl.results.uncertainty import (
 from automl.wording import spelled
 
 _NEXT_TO_NOTHING, _NOTICEABLE_SECONDS = 0.005, 0.5
-_MOST_NAMED = 5
+_MOST_NAMED, _SMALL_FOLD, _MISLEADING = 5, 20, 0.05
 # In margins of error. A model so far behind wins a draw only when its worst rows are left out.
 _OUT_OF_REACH = 1.5
 
@@ -91,15 +93,17 @@ def judge(
         clearly_beat(scorer, finished, dummy, metric)[finished.index(leader)]
     )
     behind = {row: margins_ahead(scorer, finished, row, metric, TIE_RISK).max() for row in finished}
-    rivals = [
-        row
-        for row in finished
-        if row is not leader
-        and (not beats_dummy if row.recipe.id == BASELINE else behind[row] <= 1)
-    ]
+    tied = {row: behind[row] <= 1 and row.recipe.id != BASELINE for row in finished}
+    if not beats_dummy:  # The dummy's test is the stricter, and whatever does as well is tied too.
+        tied |= {
+            r: True for r in finished if scorer.merit(r, metric) >= scorer.merit(dummy, metric)
+        }
+        tied |= {row: True for row in finished if row.recipe.id == BASELINE}
+    rivals = [row for row in finished if tied[row] and row is not leader]
     quickest = _quickest(scorer, leader, rivals, metric) if beats_dummy else leader
     could_win = [row for row in candidates if row is leader or behind[row] <= _OUT_OF_REACH]
-    expected, (low, high) = expected_score(scorer, could_win, metric)
+    pooled = _pooled_if_folds_mislead(scorer, leader, could_win, metric)
+    expected, (low, high) = expected_score(scorer, pooled or could_win, metric)
 
     verb = "leads with" if len(candidates) > 1 else "has"
     lines = [f"{_named(leader)} {verb} {metric.name} {shown(score, 4)}."]
@@ -109,6 +113,11 @@ def judge(
             f"(95% interval {shown(low, like=expected)} to {shown(high, like=expected)})."
         )
         lines[0] += _luck(len(candidates), partial)
+    if pooled:
+        lines.append(
+            f"{metric.name} runs low in such small folds, so that estimate takes all their rows "
+            "together. MAE and RMSE rank small tables more steadily."
+        )
     if leader is not first:
         lines.append(
             f"It is returned although {_named(first)} scored "
@@ -159,6 +168,21 @@ def shown(score: float, digits: int = 3, like: float | None = None) -> str:
     return f"{score:z,.{0 if size >= 1000 else digits - 2 if size >= 10 else digits}f}"
 
 
+def _pooled_if_folds_mislead(
+    scorer: Scorer, leader: Evaluation, rows: Sequence[Evaluation], metric: Metric
+) -> list[Evaluation]:
+    """The leader and the rows behind it, each as one large fold; or none, if that is not needed."""
+    small = scorer.units(leader.folds) < _SMALL_FOLD * len(leader.folds)
+    if not (metric.needs_large_folds and small) or scorer.task.splitter.times is not None:
+        return []
+    one = (Fold(leader.folds[0].train, leader.rows),)
+    pooled = {r: replace(r, folds=one, predictions=(Prediction.join(r.predictions),)) for r in rows}
+    best = scorer.merit(pooled[leader], metric)
+    if best - scorer.merit(leader, metric) < _MISLEADING:
+        return []
+    return [row for row in pooled.values() if scorer.merit(row, metric) <= best]
+
+
 def _quickest(
     scorer: Scorer, leader: Evaluation, tied: Sequence[Evaluation], metric: Metric
 ) -> Evaluation:
@@ -176,9 +200,9 @@ def _quickest(
 def _luck(candidates: int, partial: bool) -> str:
     if partial:
         return " That may be a little high, as racing or tuning picked it from many."
-    return f" The top score of {candidates} is partly luck, and this allows for it." * (
-        candidates > 1
-    )
+    if candidates > 1:
+        return f" The top score of {candidates} is partly luck, and this allows for it."
+    return ""
 
 
 def _named(row: Evaluation) -> str:

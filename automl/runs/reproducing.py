@@ -236,11 +236,11 @@ def _difference(
     off = [(gap, *pair) for pair in pairs if (gap := _gap(*pair[1:])) > TOLERANCE]
     if not off:
         return None
-    gap, what, then, value = max(off)
+    _, what, then, value = max(off)
     names = dict.fromkeys(what.partition(" in ")[0] for _, what, _, _ in off)
     return (
         f"{len(off)} of {len(pairs)} numbers differ ({', '.join(names)}). Most: {what} was "
-        f"{then:.6f} and is {value:.6f}, off by {gap:.3g}."
+        f"{then:.6f} and is {value:.6f}, off by {abs(then - value):.3g}."
     )
 
 
@@ -260,6 +260,7 @@ def _number(value: Any) -> float:
 
 
 def _gap(then: float, now: float) -> float:
+    """Relative for large numbers, such as the MSE of prices."""
     if then == now or (math.isnan(then) and math.isnan(now)):
         return 0.0
-    return math.inf if math.isnan(then - now) else abs(then - now)
+    return math.inf if math.isnan(then - now) else abs(then - now) / max(abs(then), 1)

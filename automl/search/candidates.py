@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
-from automl.errors import Failure, InputError
+from sklearn.utils.validation import check_is_fitted
+
+from automl.errors import Failure, InputError, guarded
 from automl.metrics.registry import Metric
 from automl.modeling.model import Model
 from automl.modeling.recipe import NARROWED_WIDTH
@@ -83,6 +86,17 @@ def requested(study: Study, request: Compare) -> list[Entry]:
         study.require_two_classes(spelled("tune_threshold"))
     rule = request.probability_threshold
     return entries if rule is None else [replace(entry, threshold=rule) for entry in entries]
+
+
+def refit_notes(request: Compare) -> list[str]:
+    """A library's estimator does not say which rows it learned from."""
+    own = (each for each in as_list(request.include) if not isinstance(each, str | Model))
+    return [
+        f"The {type(each).__name__} given was already fitted. It was fitted afresh here, so its "
+        "row scores its settings and not what it had learned."
+        for each in own
+        if not isinstance(guarded(partial(check_is_fitted, each)), Failure)
+    ]
 
 
 def _narrowed(study: Study, entry: Entry) -> Entry:

@@ -11,7 +11,7 @@ from automl.results.history import SearchResult
 from automl.results.leaderboard import leaderboard, ranked
 from automl.results.study import Study
 from automl.results.verdict import shown
-from automl.search.candidates import requested
+from automl.search.candidates import refit_notes, requested
 from automl.search.contest import Contest
 from automl.settings import Compare
 from automl.settings.options import as_list
@@ -28,6 +28,7 @@ def compare(study: Study, request: Compare, watcher: Watcher) -> SearchResult:
         aim = Aim(aim.metric)
     folds, notes = study.folds(request.fold, cross_validation=request.cross_validation)
     entries = requested(study, request)
+    notes += refit_notes(request)
     holdout, error = None, None
     models: list[Model] = []
     if request.holdout:
@@ -95,8 +96,8 @@ def _settled(contest: Contest, models: list[Model]) -> str:
     name = contest.aim.metric.name
     return (
         f"The winner is settled: {models[0].name}, with {name} "
-        f"{shown(contest.standings()[name].iloc[0], 4)}. The other "
-        "fits only fill in the table, so Ctrl-C now loses nothing that matters."
+        f"{shown(contest.standings()[name].iloc[0], 4)}. No other model is likely to beat it by a "
+        "margin that matters, so you may stop the remaining fits with Ctrl-C."
     )
 
 

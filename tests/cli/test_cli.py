@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from automl import RegressionExperiment, export_model, predict_model, save_model
+from automl import Experiment, RegressionExperiment, export_model, predict_model, save_model
 from automl.cli import main
 from automl.settings import Auto, Compare, Setup
 from automl.settings.config import read_config
@@ -151,11 +151,11 @@ def test_a_faulty_config_is_explained(automl, text, said):
 
 
 @pytest.mark.parametrize("path", CONFIGS, ids=lambda path: path.name)
-def test_the_example_configs_are_valid(start, path):
+def test_the_example_configs_are_valid(path):
     config = read_config(path)
     Setup.of(**config.setup)
     (Auto if config.search == "auto" else Compare).of(**config.options)
-    assert len(start(**config.setup).get_config("train")) > 100
+    assert len(Experiment().setup(**config.setup, verbose=False).get_config("train")) > 100
 
 
 def test_predict_agrees_with_python_and_scores_when_it_can(predict, model, table):

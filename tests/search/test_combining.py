@@ -90,9 +90,10 @@ def test_a_refit_keeps_groups_apart_or_warns(near_copies, start, tmp_path):
         clone(loaded).fit(X, y)
 
 
-def test_the_search_does_not_stop_early_on_copies_of_its_training_rows(near_copies, start):
+def test_the_search_does_not_stop_early_on_copies_of_its_training_rows(near_copies, start, clock):
+    clock.seconds_per_fit = 0.5
     experiment = start(near_copies, fold_groups="g")
-    experiment.auto_model("Log Loss", 0.1, **QUIET)
+    experiment.auto_model("Log Loss", 1, **QUIET)
     assert experiment.get_leaderboard().loc["lightgbm_random_splits", "Log Loss"] < 0.8
 
 

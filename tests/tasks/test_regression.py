@@ -227,3 +227,34 @@ def test_a_run_resumes_and_reproduces(tmp_path, monkeypatch, capsys):
     assert main(["predict", "run", "t.csv", "--coverage", "0.8", "--output", "p.csv"]) == 0
     assert "RMSE" in capsys.readouterr().out
     assert list(pd.read_csv("p.csv"))[-2:] == ["prediction_lower", "prediction_upper"]
+
+
+def test_a_date_that_orders_the_rows_is_still_a_feature():
+    when = pd.date_range("2024-01-01", periods=1500, freq="h")
+    noise = np.random.default_rng(0).normal(size=(2, 1500))
+    log = pd.DataFrame({"when": when, "x": noise[0], "y": np.sin(when.hour / 4) + noise[1] / 9})
+    experiment = start(log)
+    experiment.compare_models(["dt", "dummy"], **QUIET)
+    assert "On later rows" in str(experiment.verdict())
+    assert experiment.verdict().score > 0.8
+
+
+def test_small_folds_do_not_drag_the_expected_r2_down():
+    verdicts = []
+    for seed in range(12):
+        x, noise = np.random.default_rng(seed).normal(size=(2, 60))
+        experiment = start(pd.DataFrame({"x": x, "y": x + noise}), fold=10)
+        experiment.compare_models(["ridge"], **QUIET)
+        verdicts.append(experiment.verdict())
+    assert np.median([v.expected_score for v in verdicts]) == pytest.approx(0.48, abs=0.12)
+    assert np.mean([v.interval[0] < 0.48 < v.interval[1] for v in verdicts]) > 0.9
+
+
+def test_rows_of_no_weight_widen_no_interval():
+    table = prices().assign(w=np.arange(400) % 4)
+    experiment = start(table.assign(y=table["y"].mask(table["w"] == 0, 1e7)), sample_weight="w")
+    model = experiment.create_model("ridge", **QUIET)
+    assert (
+        experiment.predict_model(model, table, coverage=0.9, **QUIET)["prediction_upper"].max()
+        < 1e4
+    )

@@ -52,7 +52,7 @@ def _against_winner(study: Study, board: Leaderboard, row: Evaluation) -> Iterat
     if row is winner:
         yield "It is the winner."
         return
-    if study.task.kind.remark(study.task, row):  # Wild predictions give no useful interval.
+    if study.task.kind.row_note(study.task, row):  # Wild predictions give no useful interval.
         return
     behind = lead(study.scorer, winner, row, metric)
     gap, margin = -metric.sign * behind.mean, behind.margin(1 / len(row.folds), ALPHA / 2)

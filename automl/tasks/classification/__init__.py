@@ -9,9 +9,9 @@ from automl.tasks.classification.fitting import fit_learner
 from automl.tasks.classification.judging import (
     advice,
     baseline,
-    caution,
     intervals,
-    remark,
+    model_warning,
+    row_note,
     second_aim,
     tuning_aim,
 )

@@ -87,10 +87,12 @@ def advice(scorer: Scorer, leader: Evaluation, metric: Metric, option: str) -> l
         lucky = clearly_beat(scorer, [leader], dummy, metric) > clearly_beat(
             scorer, [leader], baseline(task, leader, kappa), kappa
         )
+        if not lucky[0]:
+            return []
         return [
             f"Random guesses would also beat the dummy on {metric.name}. Kappa allows for that, "
             "and does not show this model to be better than chance."
-        ] * bool(lucky[0])
+        ]
     share = class_shares(task, task.split).max()
     if share < _DOMINANT_SHARE or metric.id != "acc":
         return []
@@ -117,7 +119,7 @@ def _against_no_model(scorer: Scorer, leader: Evaluation, metric: Metric) -> str
     )
 
 
-def remark(task: Task, row: Evaluation) -> None:
+def row_note(task: Task, row: Evaluation) -> None:
     """A classifier's scores show all that is wrong with it."""
 
 
@@ -125,7 +127,7 @@ def intervals(task: Task, evaluation: Evaluation) -> None:
     """A class has a probability, not an interval."""
 
 
-def caution(task: Task, row: Evaluation) -> str | None:
+def model_warning(task: Task, row: Evaluation) -> str | None:
     target, called = task.target, Prediction.join(row.predictions).labels
     missed = [target.classes[k] for k in np.setdiff1d(task.y[row.rows], called)]
     if not missed or row.recipe.id == BASELINE:

@@ -12,9 +12,9 @@ from automl.tasks.regression.fitting import (
 from automl.tasks.regression.judging import (
     advice,
     baseline,
-    caution,
     intervals,
-    remark,
+    model_warning,
+    row_note,
     second_aim,
     tuning_aim,
     with_threshold,

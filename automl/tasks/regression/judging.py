@@ -3,6 +3,7 @@
 import numpy as np
 
 from automl.data.task import Task
+from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
 from automl.metrics.registry import Metric
 from automl.modeling.intervals import Intervals
@@ -25,10 +26,17 @@ def baseline(task: Task, like: Evaluation, metric: Metric) -> Evaluation:
     return Evaluation(entry, BASELINE, "Dummy", like.folds, predictions)
 
 
-def remark(task: Task, row: Evaluation) -> str | None:
+def _counted_rows(task: Task, row: Evaluation) -> tuple[Array, Array]:
+    """The predictions and the truth, without the rows of no weight."""
+    weights = task.weights_of(row.rows)
+    counted = slice(None) if weights is None or not weights.any() else weights > 0
+    return Prediction.join(row.predictions).labels[counted], task.y[row.rows][counted]
+
+
+def row_note(task: Task, row: Evaluation) -> str | None:
     if not row.predictions:
         return None
-    y, predicted = task.y[row.rows], Prediction.join(row.predictions).labels
+    predicted, y = _counted_rows(task, row)
     beyond = np.maximum(y.min() - predicted, predicted - y.max()).max()
     wild = np.abs(predicted - y).mean() > _WILD_ERROR * np.abs(y - y.mean()).mean()
     if beyond > np.ptp(y) or (wild and beyond > y.std()):
@@ -39,13 +47,14 @@ def remark(task: Task, row: Evaluation) -> str | None:
     return None
 
 
-caution = remark
+def model_warning(task: Task, row: Evaluation) -> str | None:
+    return row_note(task, row)
 
 
 def intervals(task: Task, evaluation: Evaluation) -> Intervals | None:
     if evaluation.on_holdout:  # Nothing is learned from the holdout.
         return None
-    return Intervals.of(Prediction.join(evaluation.predictions).labels, task.y[evaluation.rows])
+    return Intervals.of(*_counted_rows(task, evaluation))
 
 
 def with_threshold(task: Task, evaluation: Evaluation) -> Evaluation:

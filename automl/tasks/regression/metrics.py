@@ -66,6 +66,7 @@ METRICS: tuple[Metric, ...] = (
         _r2,
         aliases=("r2_score", "R²"),
         bounds=(-math.inf, 1),
+        needs_large_folds=True,
         undefined_when="the target is the same in all the rows scored",
     ),
     _error("RMSLE", _rmsle, undefined_when="a target or a prediction is negative"),

@@ -84,8 +84,17 @@ def read_target(table: Table, name: str, settings: Setup) -> tuple[Target, Value
             f"The target {name!r} is {'the same' if known.any() else 'missing'} in every row, so "
             "there is nothing to predict. Choose another column."
         )
-    missing = f"Left out {counted(int((~known).sum()), 'row')} with a missing target ({name!r})."
-    return target, y, [] if known.all() else [missing]
+    notes = []
+    if missing := int((~known).sum()):
+        notes.append(f"Left out {counted(missing, 'row')} with a missing or infinite {name!r}.")
+    if target.column.capped:
+        notes.append(f"{name!r} holds bounds such as >20, which is read as 21.")
+    elif table.frame[name].dtype.kind not in "biuf":
+        first = int(known.argmax())
+        notes.append(
+            f"In {name!r}, {str(table.frame[name].iloc[first])!r} is read as {y[first]:.10g}."
+        )
+    return target, y, notes
 
 
 def describe_target(task: Task) -> dict[str, str]:
