@@ -37,8 +37,10 @@ _FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
     "BaggingRegressor": {"max_samples": None},
     "Pipeline": {"transform_input": ("X_val",)},
     "SVC": {"probability": False},
-    "LinearRegression": {"tol": 1e-6},
     "MLPRegressor": {"loss": "squared_error"},
+    "PoissonRegressor": {"l1_ratio": 0.0},
+    "SplineTransformer": {"handle_missing": "error"},
+    "LinearRegression": {"tol": 1e-6},
 }
 
 

@@ -2,15 +2,22 @@
 
 import textwrap
 from collections.abc import Iterator
+from typing import Any
 
 from automl.modeling.combiners import Blend, Calibration, Stack
 from automl.modeling.fitting import Fitted, FittedSingle
 
 
+def _name(estimator: Any) -> str:
+    """Of the estimator that learns, inside any that only prepare its columns or its target."""
+    estimator = getattr(estimator, "regressor_", estimator)
+    return _name(estimator[-1]) if hasattr(estimator, "steps") else type(estimator).__name__
+
+
 def parts(fitted: Fitted) -> Iterator[str]:
     """The estimators of a combined model, each under what combines it."""
     if isinstance(fitted, FittedSingle):
-        yield type(fitted.estimator.estimator).__name__
+        yield _name(fitted.estimator.estimator)
         return
     combiner, members = fitted.combiner, ["\n".join(parts(each)) for each in fitted.members]
     if isinstance(combiner, Blend):
@@ -18,8 +25,7 @@ def parts(fitted: Fitted) -> Iterator[str]:
         weighted = sorted(zip(combiner.weights, members, strict=True), key=lambda pair: -pair[0])
         members = [f"{weight:.2f} {member}" for weight, member in weighted]
     elif isinstance(combiner, Stack):
-        meta = combiner.meta.estimator
-        yield f"{type(meta[-1] if hasattr(meta, 'steps') else meta).__name__} over"
+        yield f"{_name(combiner.meta.estimator)} over"
     else:
         method = combiner.method if isinstance(combiner, Calibration) else "temperature"
         yield f"{method} calibration of"

@@ -110,7 +110,7 @@ def test_target_may_be_a_position_or_the_labels(make_table, start):
     [
         ({"target": "Y "}, "Did you mean 'y'"),
         ({"train_sise": 0.5}, "Did you mean 'train_size'"),
-        ({"train_size": 70}, "between 0 and 1; got 70"),
+        ({"train_size": 70}, "above 0, up to 1; got 70"),
         ({"fold": 1}, "from 2 up"),
         ({"fold_strategy": "random"}, "'stratifiedkfold', 'kfold'"),
         ({"fold_strategy": "groupkfold"}, "needs fold_groups"),
