@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 if TYPE_CHECKING:
     import pandas as pd
 
+    from automl.arrays import Array
     from automl.data.checks import Finding
     from automl.data.target import Target
     from automl.data.task import Task
-    from automl.metrics.counts import Array
     from automl.metrics.outcome import Prediction, ScoreKind
     from automl.metrics.registry import Metric
     from automl.modeling.combiners import Combiner, FittedCombiner

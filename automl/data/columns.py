@@ -14,7 +14,7 @@ from automl.data.schema import Column, Schema
 from automl.data.spelling import MIXED as MIXED
 from automl.data.spelling import Cells, Styles
 from automl.errors import InputError, unknown
-from automl.reading.cells import GAPS, TRUTHS, fold, spell
+from automl.reading.cells import GAPS, TRUTHS, match_key, spell
 from automl.reading.table import Rows, Table, clean_name
 from automl.wording import spelled
 
@@ -216,7 +216,7 @@ def _judged(column: Column, values: pd.Series, rows: Rows) -> tuple[Column, str 
 def _boolean(cells: Cells) -> Column | None:
     if len(cells.distinct) > 20:
         return None
-    words = {fold(cell) for cell in cells.distinct if spell(cell) not in GAPS}
+    words = {match_key(cell) for cell in cells.distinct if spell(cell) not in GAPS}
     if any(words <= pair for pair in _TRUTH_SETS) and words:
         return Column(cells.name, "boolean", "true or false")
     return None
@@ -226,9 +226,9 @@ def _tick_box(name: str, values: pd.Series, rows: Rows) -> Column | None:
     """A column with one value and many gaps, where having the value is the information."""
     cells = Cells(name, values.iloc[rows])
     filled = [spell(cell) not in GAPS for cell in cells.distinct]
-    marks = {fold(cell) for cell, flag in zip(cells.distinct, filled, strict=True) if flag}
+    marks = {match_key(cell) for cell, flag in zip(cells.distinct, filled, strict=True) if flag}
     if len(marks) == 1 and cells.counts[filled].sum() <= _MOST_TICKED * len(rows):
-        others = tuple(sorted(set(map(fold, Cells(name, values).distinct)) - marks - {""}))
+        others = tuple(sorted(set(map(match_key, Cells(name, values).distinct)) - marks - {""}))
         return Column(name, "boolean", "one value or empty", levels=tuple(marks), known=others)
     return None
 

@@ -21,8 +21,8 @@ from automl.reading.cells import (
     UnreadableError,
     bad_cell,
     distinct,
-    fold,
     is_gap,
+    match_key,
     spell,
     spread,
     truth,
@@ -229,7 +229,7 @@ def to_ranks(column: Column, values: pd.Series) -> NDArray[np.float64]:
 
 
 def _tick(column: Column, cell: object) -> float:
-    word, mark = fold(cell), column.levels[0]
+    word, mark = match_key(cell), column.levels[0]
     if word == mark or word in column.known or is_gap(cell):
         return word == mark
     if word == "×" and mark in _TICKS:

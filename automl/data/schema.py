@@ -9,7 +9,7 @@ import pandas as pd
 
 from automl.data import conversion
 from automl.errors import InputError, listed
-from automl.reading.cells import fold
+from automl.reading.cells import match_key
 from automl.reading.table import Form, clean_name
 
 Kind = Literal["numeric", "boolean", "category", "ordinal", "date", "text", "ignored"]
@@ -105,9 +105,11 @@ class Schema:
         if absent := [column.name for column in self.used if column.name not in found]:
             known = {column.name for column in self.columns}
             spare = {name: own for name, own in found.items() if name not in known}
-            alike = {fold(name): own for name, own in spare.items()}
+            alike = {match_key(name): own for name, own in spare.items()}
             if len(alike) == len(spare):
-                found |= {name: alike[fold(name)] for name in absent if fold(name) in alike}
+                found |= {
+                    name: alike[match_key(name)] for name in absent if match_key(name) in alike
+                }
         if absent := [name for name in absent if name not in found]:
             raise InputError(
                 f"The table lacks the column{'s' * (len(absent) > 1)} {listed(absent)}, which the "

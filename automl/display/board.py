@@ -7,10 +7,10 @@ from statistics import median_low
 import numpy as np
 import pandas as pd
 
+from automl.arrays import Array
 from automl.data.task import Task
 from automl.display.kinds import words_of
 from automl.display.tables import LEAST_NAME_WIDTH, Sheet, terminal
-from automl.metrics.counts import Array
 from automl.metrics.outcome import Outcome, Prediction
 from automl.modeling.recipe import BASELINE
 from automl.results.evaluation import Evaluation, outcome_of

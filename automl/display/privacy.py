@@ -47,7 +47,7 @@ def holds_rows(model: Model) -> bool:
     return any(_KEEPS_ROWS.search(kind.__name__) for kind in kinds)
 
 
-def held(model: Model) -> list[str]:
+def readable_contents(model: Model) -> list[str]:
     """What someone who gets the model file can read in it."""
     singles, lines = model.fitted_.singles, []
     if holds_rows(model):

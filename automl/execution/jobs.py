@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from automl.arrays import Array
 from automl.data.schema import Schema
 from automl.data.split import Fold
 from automl.data.target import Target
 from automl.errors import Failure, attempt
-from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
 from automl.modeling.fitting import Encoded, FittedSingle, TrainingRows, fit_single
 from automl.modeling.preprocessing import Layout

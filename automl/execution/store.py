@@ -34,7 +34,7 @@ class Store:
             with replacing(self._folder / f"{key}.npz") as draft, draft.open("wb") as file:
                 np.savez(
                     file,
-                    labels=record.prediction.labels,
+                    labels=record.prediction.answers,
                     scores=record.prediction.scores,
                     kind=record.prediction.kind,
                     seconds=record.seconds,

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from automl.arrays import Array
 from automl.data.new_rows import read_rows
 from automl.data.schema import Column
 from automl.errors import Failure, InputError, attempt, counted, listed
-from automl.metrics.counts import Array
 from automl.modeling.model import Model
 from automl.modeling.prediction import PredictOptions
 from automl.modeling.profile import LABEL, LEVEL_BINS, SCORE, Bins, Profile, independent_rows

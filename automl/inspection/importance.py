@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from automl.arrays import Array, ratio
 from automl.errors import InputError
 from automl.inspection.scored_model import Subject
-from automl.metrics.counts import Array, ratio
 from automl.metrics.outcome import Outcome
 from automl.metrics.registry import Metric, Metrics
 from automl.modeling.model import Model
@@ -116,7 +116,7 @@ def measure(subject: Subject, effort: Effort = THOROUGH) -> tuple[pd.DataFrame, 
             columns = queue[start : start + step]
             said = model.prediction(_shuffled(features, rows, columns, random))
             for column, part in zip(
-                columns, np.arange(len(said.labels)).reshape(-1, size), strict=True
+                columns, np.arange(len(said.answers)).reshape(-1, size), strict=True
             ):
                 score = metric.score(replace(outcome, prediction=said.take(part)))[0]
                 yield column, metric.sign * (whole - score)

@@ -89,6 +89,6 @@ def in_terms_of(target: Target, model: Model, prediction: Prediction) -> Predict
             f"{listed(target.classes, 10)}. Compare models of one target."
         ) from None
     never = prediction.scores.min() if prediction.kind == "decision" else 0
-    scores = np.full((len(prediction.labels), target.width), never, dtype=float)
+    scores = np.full((len(prediction.answers), target.width), never, dtype=float)
     scores[:, positions] = prediction.scores
-    return Prediction(positions[prediction.labels], scores, prediction.kind)
+    return Prediction(positions[prediction.answers], scores, prediction.kind)

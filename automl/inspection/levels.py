@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from automl.arrays import Array
 from automl.data.columns import parse_column
 from automl.data.schema import Column, Schema
 from automl.errors import InputError
-from automl.metrics.counts import Array
 from automl.reading.table import Table, clean_name
 
 _BANDS, _FEW_NUMBERS, _MOST_LEVELS = 5, 10, 60

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from automl.arrays import Array, ratio
 from automl.data.task import Task
 from automl.inspection.levels import Levels, levels_of
-from automl.metrics.counts import Array, ratio
 from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.registry import UNBOUNDED, Metric
 from automl.reading.table import Rows
@@ -99,7 +99,7 @@ class Resampler:
     @cached_property
     def _borrowed(self) -> Rows:
         """A row of each kind of right and wrong answer, or rows across the range of the errors."""
-        y, said = self.outcome.y, self.outcome.prediction.labels
+        y, said = self.outcome.y, self.outcome.prediction.answers
         if width := len(self.outcome.target.classes):
             order = np.unique(y * width + said, return_index=True)[1]
             order = order if width == 2 else np.unique(y == said, return_index=True)[1]
@@ -177,7 +177,7 @@ def _of_answers(outcome: Outcome) -> list[Metric]:
     target = outcome.target
 
     def mean(o: Outcome) -> Array:
-        said = o.prediction.labels
+        said = o.prediction.answers
         values = said == target.positive if target.classes else said
         return ratio(values.astype(float) @ o.mass, o.mass.sum(0, dtype=float), np.nan)
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from automl.arrays import Array
 from automl.inspection.importance import QUICK, measure
 from automl.inspection.scored_model import Subject
-from automl.metrics.counts import Array
 
 _BACKGROUND_ROWS, _MOST_PLAYERS, _MOST_CELLS = 32, 40, 20_000_000
 _LEAST_ROWS, _SECONDS = 5, 12.0
@@ -99,4 +99,4 @@ def explain(subject: Subject, rows: pd.DataFrame, feature: str | None = None) ->
             if len(values) >= _LEAST_ROWS and time.monotonic() > deadline:
                 break
     cells, base = cells.iloc[: len(values)], np.asarray(explainer.expected_value)
-    return Effects(subject, cells, names, np.array(values), base, model.prediction(cells).labels)
+    return Effects(subject, cells, names, np.array(values), base, model.prediction(cells).answers)

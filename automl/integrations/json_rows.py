@@ -12,7 +12,7 @@ from automl.errors import Failure, guarded
 from automl.metrics.outcome import Prediction
 from automl.modeling.model import Model
 from automl.modeling.prediction import PredictOptions, interval_ends, with_predictions
-from automl.reading.cells import CellError, fold
+from automl.reading.cells import CellError, match_key
 from automl.reading.table import clean_name
 
 Row = dict[str, Any]
@@ -42,7 +42,11 @@ def _cells(name: str, rows: list[Row]) -> list[Any]:
     """An absent key is refused, since a mistyped one would otherwise pass for a gap."""
     cells = []
     for position, row in enumerate(rows):
-        keys = [name] if name in row else [k for k in row if fold(clean_name(k)) == fold(name)]
+        keys = (
+            [name]
+            if name in row
+            else [k for k in row if match_key(clean_name(k)) == match_key(name)]
+        )
         if len(keys) != 1:
             message = f"Row {position} lacks the column {name!r}. For a gap, give it as null."
             raise CellError(message, name, position)

@@ -5,13 +5,12 @@ definition serves a fold, every threshold of a sweep and every bootstrap draw.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-Array = NDArray[Any]
+from automl.arrays import Array, ratio
 
 
 def tally(bins: Array, weights: Array, size: int) -> Array:
@@ -23,13 +22,6 @@ def tally(bins: Array, weights: Array, size: int) -> Array:
         (np.ones(rows, weights.dtype), bins, np.arange(rows + 1)), shape=(size, rows)
     )
     return np.asarray(membership @ weights, dtype=float).T
-
-
-def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: float = 0.0) -> Array:
-    top, bottom = np.broadcast_arrays(np.asarray(top, float), np.asarray(bottom, float))
-    result = np.full(top.shape, otherwise)
-    np.divide(top, bottom, out=result, where=bottom != 0)
-    return result
 
 
 def class_mean(values: Array, actual: Array, average: str) -> Array:

@@ -50,7 +50,9 @@ def custom_metric(
         if weights and "sample_weight" not in takes:
             raise InputError("the rows have weights, and the function takes no sample_weight")
         prediction = outcome.prediction
-        said = target.decode(prediction.labels) if reads == "pred" else prediction.scores[:, column]
+        said = (
+            target.decode(prediction.answers) if reads == "pred" else prediction.scores[:, column]
+        )
         return function(target.decode(outcome.y), np.array(said), **arguments, **weights)
 
     return Metric(

@@ -6,8 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from automl.arrays import Array
 from automl.data.target import Target
-from automl.metrics.counts import Array, Counts, tally
+from automl.metrics.counts import Counts, tally
 
 ScoreKind = Literal["probability", "decision", "label", "value"]
 
@@ -24,7 +25,7 @@ class Prediction:
     A predicted number is its own answer, and its own single score.
     """
 
-    labels: Array
+    answers: Array
     scores: Array
     kind: ScoreKind
 
@@ -34,19 +35,19 @@ class Prediction:
         return Prediction(scores[:, 0] if kind == "value" else scores.argmax(1), scores, kind)
 
     def take(self, rows: Array) -> "Prediction":
-        return Prediction(self.labels[rows], self.scores[rows], self.kind)
+        return Prediction(self.answers[rows], self.scores[rows], self.kind)
 
     def at(self, threshold: float | None, positive: int | None) -> "Prediction":
         """Call a row positive when its score is at least the threshold."""
         if threshold is None or positive is None:
             return self
         called = self.scores[:, positive] >= threshold
-        return replace(self, labels=np.where(called, positive, 1 - positive))
+        return replace(self, answers=np.where(called, positive, 1 - positive))
 
     @staticmethod
     def join(parts: "list[Prediction] | tuple[Prediction, ...]") -> "Prediction":
-        labels = np.concatenate([part.labels for part in parts])
-        return Prediction(labels, np.concatenate([part.scores for part in parts]), parts[0].kind)
+        answers = np.concatenate([part.answers for part in parts])
+        return Prediction(answers, np.concatenate([part.scores for part in parts]), parts[0].kind)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,7 @@ class Outcome:
 
     @cached_property
     def counts(self) -> Counts:
-        size, called = len(self.target.classes), self.prediction.labels
+        size, called = len(self.target.classes), self.prediction.answers
         right = called == self.y
         by_truth = tally(self.y + size * right, self.mass, 2 * size)
         hits = by_truth[..., size:]

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from automl.arrays import Array
 from automl.data.target import Target
 from automl.errors import Failure, InputError, attempt, unknown
-from automl.metrics.counts import Array, Counts
+from automl.metrics.counts import Counts
 from automl.metrics.outcome import Outcome, ScoreKind
 from automl.task_kind import TaskKind, kind_named
 from automl.wording import spelled

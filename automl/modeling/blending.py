@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from automl.metrics.counts import Array
+from automl.arrays import Array
 from automl.modeling.combiners import Blend, Combiner
 
 BLENDS = ("blend", "hedged blend")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from automl import compat
-from automl.metrics.counts import Array
+from automl.arrays import Array
 
 _PATIENCE = 40
 # Each entry lists the names of one parameter.

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from automl.metrics.counts import Array, ratio
+from automl.arrays import Array, ratio
 from automl.metrics.outcome import Prediction
 from automl.modeling.estimators import Learner
 
 CALIBRATIONS = ("sigmoid", "isotonic", "temperature")
 # Forests and neighbours say exactly 0 and 1, whose logits are infinite.
-_SMALLEST_PROBABILITY = 1e-6
+SMALLEST_PROBABILITY = 1e-6
+UNSEEN_DECISION = -10.0
 
 
 def _from_probabilities(scores: Array) -> Prediction:
@@ -23,14 +24,14 @@ def _from_probabilities(scores: Array) -> Prediction:
 
 def _finite(scores: Array) -> Array:
     """A class that a member never saw has a decision score of minus infinity."""
-    return np.where(np.isfinite(scores), scores, -10.0)
+    return np.where(np.isfinite(scores), scores, UNSEEN_DECISION)
 
 
 def evidence_of(prediction: Prediction, *, against_rest: bool) -> Array:
     """Scores on an unbounded scale: log-odds against the other classes, or log-probabilities."""
     if prediction.kind != "probability":
         return _finite(prediction.scores)
-    clipped = np.clip(prediction.scores, _SMALLEST_PROBABILITY, 1 - _SMALLEST_PROBABILITY)
+    clipped = np.clip(prediction.scores, SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY)
     return np.asarray(special.logit(clipped) if against_rest else np.log(clipped))
 
 

@@ -11,9 +11,9 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from automl import compat
+from automl.arrays import Array, ratio
 from automl.data.schema import Schema
 from automl.data.target import Target
-from automl.metrics.counts import Array, ratio
 from automl.settings import Preprocessing
 
 WORDS_PER_TEXT = 500

@@ -10,8 +10,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from automl import compat
+from automl.arrays import Array, ratio
 from automl.errors import InputError, RunError
-from automl.metrics.counts import Array, ratio
 from automl.metrics.outcome import Prediction, ScoreKind
 from automl.modeling.weighting import as_counts
 

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
+from automl.arrays import Array
 from automl.data.schema import Schema
 from automl.data.split import Fold, fold_numbers
 from automl.data.target import Target
 from automl.errors import InputError
-from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
 from automl.modeling.combiners import FittedCombiner
 from automl.modeling.estimators import Learner

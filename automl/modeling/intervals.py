@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from automl.arrays import Array
 from automl.errors import InputError
-from automl.metrics.counts import Array
 from automl.wording import spelled
 
 _ROWS_PER_BAND, _MOST_BANDS, _MOST_KEPT = 150, 8, 2_000

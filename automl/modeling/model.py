@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from automl.arrays import Array
 from automl.data import fingerprints
 from automl.data.columns import parse_column
 from automl.data.new_rows import features_of, read_rows
@@ -22,7 +23,6 @@ from automl.data.structure import alone_where_missing
 from automl.data.target import Target
 from automl.data.task import Task
 from automl.errors import InputError, counted
-from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
 from automl.modeling.encoding import Categories
 from automl.modeling.fitting import Fitted, FittedSingle, TrainingRows, fit_recipe
@@ -338,7 +338,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
         return self.times(frame)
 
     def predict(self, X: Any) -> Array:
-        answers = self.prediction(self.features(X)).labels
+        answers = self.prediction(self.features(X)).answers
         return self.target_.decode(answers)
 
     @available_if(lambda self: self.design.recipe.kind == "probability")  # type: ignore[untyped-decorator]

@@ -7,8 +7,8 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from automl import compat
+from automl.arrays import Array
 from automl.errors import InputError, unknown
-from automl.metrics.counts import Array
 from automl.modeling import boosters
 
 POSITIVE_WEIGHT = "scale_pos_weight"

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from automl.arrays import Array
 from automl.data import new_rows
 from automl.data.target import Target
 from automl.errors import InputError, counted, listed
-from automl.metrics.counts import Array
 from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.registry import Metric
 from automl.modeling.model import Model
-from automl.reading.cells import fold
+from automl.reading.cells import match_key
 from automl.reading.table import Header, Table, clean_name
 from automl.settings import Setup
 from automl.settings.options import PROBABILITY, SHARE, whole
@@ -139,7 +139,7 @@ def interval_ends(model: Model, prediction: Prediction, coverage: float) -> tupl
             f"{spelled('coverage')} needs the model's out-of-fold errors, and this one was fitted "
             "without cross-validation. Pass it to create_model first."
         )
-    return model.origin_.intervals.around(prediction.labels, coverage)
+    return model.origin_.intervals.around(prediction.answers, coverage)
 
 
 def with_predictions(
@@ -157,12 +157,12 @@ def with_predictions(
     """
     scores = prediction.scores if digits is None else prediction.scores.round(digits)
     stem = "prediction_score" if prediction.kind == "probability" else "decision_score"
-    added: dict[str, Any] = {"prediction_label": prediction.labels}
+    added: dict[str, Any] = {"prediction_label": prediction.answers}
     if target.classes:
-        added["prediction_label"] = pd.Index(target.classes).take(prediction.labels).array
+        added["prediction_label"] = pd.Index(target.classes).take(prediction.answers).array
     if prediction.kind in ("probability", "decision"):
         if not raw_score:
-            added[stem] = scores[np.arange(len(scores)), prediction.labels]
+            added[stem] = scores[np.arange(len(scores)), prediction.answers]
         added |= {f"{stem}_{label}": scores[:, at] for at, label in enumerate(target.classes)}
     added |= dict(zip(_ENDS, ends or (), strict=False))
     # Columns of an earlier prediction would pass for this one's.
@@ -195,7 +195,9 @@ def target_column(model: Model, frame: pd.DataFrame) -> Any:
     name, inputs = model.target_.name, {column.name for column in model.design.schema.columns}
     spare = [label for label in frame.columns if clean_name(label) not in inputs]
     exact = [label for label in spare if clean_name(label) == name]
-    return next(iter(exact or [label for label in spare if fold(label) == fold(name)]), None)
+    return next(
+        iter(exact or [label for label in spare if match_key(label) == match_key(name)]), None
+    )
 
 
 def _counts(model: Model, features: pd.DataFrame) -> list[Array]:

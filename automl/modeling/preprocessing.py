@@ -10,11 +10,11 @@ import pandas as pd
 from scipy import sparse
 from sklearn import preprocessing
 
+from automl.arrays import Array
 from automl.data.custom_inputs import as_read, pipeline_of, runs_first, runs_last
 from automl.data.schema import Schema
 from automl.data.target import Target
 from automl.errors import InputError, listed, require
-from automl.metrics.counts import Array
 from automl.modeling.boosters import split_gains
 from automl.modeling.custom_outputs import input_name, output_schema, output_table
 from automl.modeling.description import describe

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from automl.arrays import Array, ratio
 from automl.data.schema import Column, Schema
-from automl.metrics.counts import Array, ratio
 from automl.metrics.outcome import Prediction
 
 LABEL, SCORE = "prediction_label", "prediction_score"
@@ -139,7 +139,7 @@ def profile_answers(
     joined = Prediction.join(list(folds))
 
     def pooled(bins: Array, size: int, edges: Array) -> Bins:
-        parts = np.split(bins, np.cumsum([len(fold.labels) for fold in folds])[:-1])
+        parts = np.split(bins, np.cumsum([len(fold.answers) for fold in folds])[:-1])
         statistic, freedom = _g_test(np.array([np.bincount(p, minlength=size) for p in parts]))
         # The more the folds' models disagree, the further the final one may be from them all.
         discount = _FOLD_DISCOUNT + len(folds) * max(statistic / max(freedom, 1) - 1, 0)
@@ -147,7 +147,7 @@ def profile_answers(
         return Bins(Bins.of(bins, size, rows).shares, rows, edges.tolist(), [])
 
     numbers = joined.kind == "value"
-    edges = _edges(joined.labels, _SCORE_BINS) if numbers else np.empty(0)
+    edges = _edges(joined.answers, _SCORE_BINS) if numbers else np.empty(0)
     size = len(edges) + 2 if numbers else joined.scores.shape[1]
     labels = pooled(_label_bins(joined, edges), size, edges)
     if positive is None or joined.kind != "probability":
@@ -165,7 +165,7 @@ def _g_test(table: Array) -> tuple[float, int]:
 
 
 def _label_bins(prediction: Prediction, edges: Sequence[float] | Array) -> Array:
-    return _cut(prediction.labels, edges) if prediction.kind == "value" else prediction.labels
+    return _cut(prediction.answers, edges) if prediction.kind == "value" else prediction.answers
 
 
 def _cut(values: Array, edges: Sequence[float] | Array) -> Array:

@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
 
+from automl.arrays import Array, ratio
 from automl.errors import InputError
-from automl.metrics.counts import Array, ratio
 from automl.wording import spelled
 
 

@@ -61,7 +61,7 @@ def tidy(text: str) -> str:
     return text.strip(_PADDING)
 
 
-def fold(value: object) -> str:
+def match_key(value: object) -> str:
     """A key under which spellings that differ only in case, width or padding are equal."""
     return spell(value).casefold()
 
@@ -106,7 +106,7 @@ def is_gap(value: object) -> bool:
 
 def truth(value: object) -> float:
     """A yes-or-no cell as 1.0 or 0.0, and NaN for a gap."""
-    key = fold(value)
+    key = match_key(value)
     if key in _TRUTH:
         return _TRUTH[key]
     if key in _TYPED_GAPS:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from automl.errors import InputError, counted
-from automl.reading.cells import fold, is_gap, is_null, spell
+from automl.reading.cells import is_gap, is_null, match_key, spell
 from automl.reading.table import Header, Request, unnamed
 from automl.wording import spelled
 
@@ -43,7 +43,7 @@ def filled(row: Row) -> int:
 
 def matches(row: Row, expect: Collection[str]) -> int:
     """How many of the expected names a row holds."""
-    return len({fold(name) for name in expect} & set(map(fold, row))) if expect else 0
+    return len({match_key(name) for name in expect} & set(map(match_key, row))) if expect else 0
 
 
 def find_layout(rows: Sequence[Row], request: Request) -> Layout | None:
@@ -209,7 +209,7 @@ def footer(last: Sequence[Row], expect: Collection[str], names: Sequence[str]) -
     for row in reversed(last[1:]):
         cells = [cell for cell in row if not is_null(cell) and filled([cell])]
         gaps = {name for name, cell in zip(names, row, strict=True) if not filled([cell])}
-        labelled = len(cells) > 1 and _TOTAL.fullmatch(fold(cells[0])) is not None
+        labelled = len(cells) > 1 and _TOTAL.fullmatch(match_key(cells[0])) is not None
         # A row with every expected cell is data.
         if labelled and all(map(_is_number, cells[1:])) and gaps.intersection(expect or names):
             notes.append("Skipped the last row, which holds totals.")

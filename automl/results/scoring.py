@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import special
 
+from automl.arrays import Array, ratio
 from automl.data.split import Fold
 from automl.data.task import Task
-from automl.metrics.counts import Array, ratio
 from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.registry import Metric
 from automl.results.evaluation import Evaluation, outcome_of, scored_rows
@@ -129,7 +129,7 @@ class Scorer:
 def _merged(outcome: Outcome, units: Array) -> tuple[Outcome, Array]:
     """Rows of one unit, class and answer as one heavier row, which labels cannot tell apart."""
     width = outcome.target.width
-    cells = (units * width + outcome.y) * width + outcome.prediction.labels
+    cells = (units * width + outcome.y) * width + outcome.prediction.answers
     _, first, merged = np.unique(cells, return_index=True, return_inverse=True)
     said, weights = outcome.prediction.take(first), np.bincount(merged, outcome.mass)
     return replace(outcome, y=outcome.y[first], prediction=said, weights=weights), units[first]

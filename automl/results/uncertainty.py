@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from automl.metrics.counts import Array
+from automl.arrays import Array
 from automl.metrics.registry import Metric
 from automl.results.evaluation import Evaluation
 from automl.results.scoring import Scorer

@@ -32,7 +32,7 @@ _SPLITTING = ("fold_strategy", "fold_groups")
 
 
 @dataclass
-class Findings:
+class Reproduction:
     matched: list[str] = field(default_factory=list)
     differences: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
@@ -58,11 +58,11 @@ class Findings:
         ]
 
 
-def reproduce(folder: Path, given: Mapping[str, Any], watcher: Watcher) -> Findings:
+def reproduce(folder: Path, given: Mapping[str, Any], watcher: Watcher) -> Reproduction:
     """`given` replaces settings: the tables, and where to run."""
     record = folders.read_run(folder)
     _refuse_incomplete(folder, record)
-    found = Findings(notes=_notes(folder, record))
+    found = Reproduction(notes=_notes(folder, record))
     setup = _setup(folder, record, given, found)
     if setup is None:
         return found
@@ -129,7 +129,9 @@ def _notes(folder: Path, record: Record) -> list[str]:
     return notes
 
 
-def _setup(folder: Path, record: Record, given: Mapping[str, Any], found: Findings) -> Setup | None:
+def _setup(
+    folder: Path, record: Record, given: Mapping[str, Any], found: Reproduction
+) -> Setup | None:
     """None if the user's own code takes part in every fit."""
     recorded = located(record["setup"], folder)
     for name in TABLES:
@@ -157,7 +159,7 @@ def _setup(folder: Path, record: Record, given: Mapping[str, Any], found: Findin
 
 
 def _folds(
-    folder: Path, record: Record, drawn: dict[str, Fold], found: Findings, same_size: bool
+    folder: Path, record: Record, drawn: dict[str, Fold], found: Reproduction, same_size: bool
 ) -> dict[str, Fold] | None:
     """Every fold of the run by name, or None if this table cannot give them."""
     if stored := [name for name, fold in record["folds"].items() if fold["stored"]]:
@@ -184,7 +186,7 @@ def _folds(
 
 
 def _replay(
-    study: Study, session: Session, record: Record, folds: Mapping[str, Fold], found: Findings
+    study: Study, session: Session, record: Record, folds: Mapping[str, Fold], found: Reproduction
 ) -> None:
     if own := [name for name, metric in record["metrics"].items() if metric["own_code"]]:
         found.unchecked.append(f"your own metric {listed(own)}.")

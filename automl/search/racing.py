@@ -111,7 +111,11 @@ class Race:
         session: Session,
         beaten: Callable[[Evaluation, Evaluation], str | None],
     ) -> list[Entry] | None:
-        """One round. If the race cannot go on from it, this gives the entries that failed."""
+        """Run one round. Gives None if the race can go on.
+
+        Otherwise time ran out, or an entry failed after others were stopped, perhaps for
+        trailing it. Then this gives the entries that failed, for a new start without them.
+        """
         standing = self._round(alive, folds, session)
         if session.seconds_left() <= 0 and len(standing) < len(alive):
             self.standing = self.standing or standing

@@ -211,7 +211,7 @@ def test_any_row_opens_to_its_mistakes_and_its_gap_to_the_winner(run, page):
     assert float(gap) == pytest.approx(table.loc[id, sort] - table[sort].iloc[0], abs=1e-4)
     assert float(low) < float(gap) < float(high)
     row = next(row for row in current(exp.study).rows if row.id == id)
-    called = np.concatenate([each.labels for each in row.predictions])
+    called = np.concatenate([each.answers for each in row.predictions])
     cells = list(map(int, dialog.locator(".matrix tbody td").all_inner_texts()))
     assert cells == metrics.confusion_matrix(exp.study.task.y[row.rows], called).ravel().tolist()
     page.keyboard.press("Escape")

@@ -109,7 +109,7 @@ def test_what_any_version_recorded_is_rebuilt(make_table, name, recorded):
     X, y = (table[["a", "b"]] / [1, 100]).to_numpy(), table["y"]
     estimator = rebuild({"class": f"sklearn.{name}", "params": recorded})
     fitted = fit_classifier(estimator, X, pd.factorize(y)[0], None, 2)
-    assert (fitted.predict(X).labels == pd.factorize(y)[0]).mean() > 0.6
+    assert (fitted.predict(X).answers == pd.factorize(y)[0]).mean() > 0.6
 
 
 def test_an_old_row_is_excused_only_if_a_mended_fault_touched_it():

@@ -156,4 +156,4 @@ def rerun(study: Study, model: Model, commands: Sequence[str], fingerprint: str)
     where = "Run these commands in a terminal, in the folder that holds this report."
     blocks: list[Block] = [Text(where), Code(commands)] if commands else []
     blocks += [Bullets(facts), Text("Before you share model.automl", "heading")]
-    return Section("rerun", "How to rerun", [*blocks, Bullets(privacy.held(model))])
+    return Section("rerun", "How to rerun", [*blocks, Bullets(privacy.readable_contents(model))])

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from automl.arrays import ratio
 from automl.display.board import within_reach
 from automl.display.pages.blocks import Board, Page, Slider, Table
 from automl.display.text import plain
-from automl.metrics.counts import ratio
 
 
 @dataclass(frozen=True)

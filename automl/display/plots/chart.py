@@ -13,8 +13,8 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
+from automl.arrays import Array
 from automl.display.text import LONGEST_NAME, short
-from automl.metrics.counts import Array
 
 INK, GREY, PALE = "#1d2733", "#5f6b78", "#c3cad2"
 # After Okabe and Ito: these stay apart for colour-blind readers.

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from automl.arrays import Array
 from automl.data.split import Fold
 from automl.data.task import Task
 from automl.display.board import class_line, within_reach
@@ -15,7 +16,6 @@ from automl.display.plots.chart import Chart
 from automl.display.text import short
 from automl.errors import counted
 from automl.inspection.scored_model import Subject, model_names
-from automl.metrics.counts import Array
 from automl.metrics.registry import Metric
 from automl.modeling.recipe import Single
 from automl.reading.table import Rows

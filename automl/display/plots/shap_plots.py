@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
+from automl.arrays import Array
 from automl.data.new_rows import read_rows
 from automl.display.plots import chart
 from automl.display.plots.chart import Chart
@@ -14,7 +15,6 @@ from automl.display.text import short
 from automl.errors import InputError, unknown
 from automl.inspection.scored_model import Subject
 from automl.inspection.shap_values import Effects, explain
-from automl.metrics.counts import Array
 from automl.results.verdict import shown as number
 from automl.settings.options import whole
 

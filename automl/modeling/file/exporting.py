@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from automl.arrays import Array
 from automl.errors import Failure, InputError, attempt
-from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
 from automl.modeling.file import archive, objects, probe
 from automl.modeling.file.substitutes import Converted
@@ -58,7 +58,7 @@ def _check_labels(model: Model, expected: Prediction, found: Array) -> None:
     clear = best[:, -1] - best[:, -2] > TOLERANCE
     if model.threshold is not None and model.target_.positive is not None:
         clear = np.abs(expected.scores[:, model.target_.positive] - model.threshold) > TOLERANCE
-    labels = pipeline.typed_labels(model.classes_)[0][expected.labels]
+    labels = pipeline.typed_labels(model.classes_)[0][expected.answers]
     if (found != labels)[clear].any():
         raise InputError("the graph's labels differ from the model's")
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from automl.arrays import Array
 from automl.data.schema import Column
 from automl.errors import Failure, attempt
-from automl.metrics.counts import Array
 from automl.modeling.encoding import Categories, Numbers, Words
 from automl.modeling.model import Model
 

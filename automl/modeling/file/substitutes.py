@@ -6,8 +6,8 @@ from typing import Any, NoReturn
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from automl.arrays import Array
 from automl.errors import InputError
-from automl.metrics.counts import Array
 from automl.modeling.file import skops_data
 from automl.modeling.onnx import graph, transformers, trees
 from automl.modeling.onnx.estimators import answer

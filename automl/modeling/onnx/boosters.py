@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from automl.arrays import Array
 from automl.errors import InputError
-from automl.metrics.counts import Array
 from automl.modeling.onnx.functions import (
     constant_rows,
     exp,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from automl.metrics.counts import Array
+from automl.arrays import Array
 from automl.modeling.onnx import boosters, kernels
 from automl.modeling.onnx.functions import (
     constant_rows,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from automl.metrics.counts import Array
+from automl.arrays import Array
 from automl.modeling.onnx.graph import DOUBLE, INT64, Tensor, beside, op, take, where
 
 

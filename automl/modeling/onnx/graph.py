@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from automl.metrics.counts import Array
+from automl.arrays import Array
 
 _OPSETS = {"": 21, "ai.onnx.ml": 5}
 _IR_VERSION = 10

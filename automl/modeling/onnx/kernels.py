@@ -6,8 +6,8 @@ import math
 import numpy as np
 from scipy import linalg
 
+from automl.arrays import Array
 from automl.errors import InputError
-from automl.metrics.counts import Array
 from automl.modeling.onnx.functions import (
     erf,
     exp,

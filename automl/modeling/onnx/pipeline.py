@@ -34,7 +34,6 @@ from automl.wording import spelled
 
 LABEL = "label"
 _NO_SUCH_LEVEL = "no such level \uffff"
-_UNSEEN_DECISION = -10.0
 _REFUSED_KINDS = {"date": "dates", "text": "free text"}
 
 
@@ -179,7 +178,7 @@ class _Builder:
 
 
 def _finite(scores: Tensor) -> Tensor:
-    return where(op("IsInf", scores), _UNSEEN_DECISION, scores)
+    return where(op("IsInf", scores), combiners.UNSEEN_DECISION, scores)
 
 
 def _combined(combiner: Any, members: Sequence[Answer]) -> Tensor:
@@ -187,7 +186,7 @@ def _combined(combiner: Any, members: Sequence[Answer]) -> Tensor:
         return total([m.scores * float(w) for m, w in zip(members, combiner.weights, strict=True)])
     evidence, against_rest = _finite(members[0].scores), isinstance(combiner, combiners.Calibration)
     if members[0].probability:
-        least = combiners._SMALLEST_PROBABILITY
+        least = combiners.SMALLEST_PROBABILITY
         chance = evidence.clip(least, 1 - least)
         evidence = log(chance / (1.0 - chance) if against_rest else chance)
     if not against_rest:

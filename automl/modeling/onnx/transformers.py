@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from automl.metrics.counts import Array, ratio
+from automl.arrays import Array, ratio
 from automl.modeling.onnx.functions import exp, interpolated, log, normal_cdf, normal_quantile
 from automl.modeling.onnx.graph import Tensor, op, where
 from automl.modeling.onnx.learned import Converters, Learned

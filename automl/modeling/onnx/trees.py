@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from automl.metrics.counts import Array, ratio
+from automl.arrays import Array, ratio
 from automl.modeling.onnx.graph import INT64, Tensor, op, take
 from automl.modeling.onnx.learned import Learned
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize, special
 from sklearn.linear_model import LogisticRegression
 
-from automl.metrics.counts import Array
+from automl.arrays import Array
 from automl.metrics.outcome import Prediction, ScoreKind
 from automl.modeling.blending import BLENDS, fit_blend
 from automl.modeling.combiners import (

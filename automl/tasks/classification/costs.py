@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from automl.arrays import Array, ratio
 from automl.data.target import Target
 from automl.data.task import Task
 from automl.errors import InputError, listed
-from automl.metrics.counts import Array, Counts, ratio
+from automl.metrics.counts import Counts
 from automl.metrics.outcome import Outcome, Prediction
 from automl.metrics.registry import COST, UNBOUNDED, Metric
 from automl.reading.table import Rows
@@ -31,7 +32,7 @@ def cost_metric(costs: Any, target: Target | None = None) -> Metric:
         order = (1 - target.positive, target.positive)
         return _of_cells({cell: matrix[order[a], order[b]] for cell, (a, b) in _CELLS.items()})
     return _metric(
-        lambda o: ratio(matrix[o.y, o.prediction.labels] @ o.mass, o.mass.sum(0), np.nan)
+        lambda o: ratio(matrix[o.y, o.prediction.answers] @ o.mass, o.mass.sum(0), np.nan)
     )
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import resample
 
+from automl.arrays import Array
 from automl.errors import InputError, require
-from automl.metrics.counts import Array
 from automl.modeling.boosters import early_stopping
 from automl.modeling.estimators import FittedEstimator, fit_copy, weight_argument
 from automl.modeling.fitting import Encoded, stopping_split

@@ -128,7 +128,7 @@ def intervals(task: Task, evaluation: Evaluation) -> None:
 
 
 def model_warning(task: Task, row: Evaluation) -> str | None:
-    target, called = task.target, Prediction.join(row.predictions).labels
+    target, called = task.target, Prediction.join(row.predictions).answers
     missed = [target.classes[k] for k in np.setdiff1d(task.y[row.rows], called)]
     if not missed or row.recipe.id == BASELINE:
         return None

@@ -18,7 +18,7 @@ from automl.data.task import Task
 from automl.errors import InputError, counted, listed, unknown
 from automl.metrics.registry import Metric
 from automl.reading import limits
-from automl.reading.cells import GAPS, distinct, fold, spell, spread, tidy, unreadable
+from automl.reading.cells import GAPS, distinct, match_key, spell, spread, tidy, unreadable
 from automl.reading.table import Rows, Table
 from automl.settings import Setup
 from automl.settings.options import as_list
@@ -113,19 +113,19 @@ def _positions(classes: tuple[Label, ...], cells: list[Any]) -> list[int | None]
     exact = {_written(label): position for position, label in enumerate(classes)}
     near: dict[str, int | None] = {}
     for position, label in enumerate(classes):
-        near[fold(label)] = None if fold(label) in near else position
+        near[match_key(label)] = None if match_key(label) in near else position
     if near.keys() in ({"0", "1"}, {"false", "true"}):
         near |= {_SAME_TRUTH[key]: position for key, position in near.items()}
-    return [exact.get(_written(cell), near.get(fold(cell))) for cell in cells]
+    return [exact.get(_written(cell), near.get(match_key(cell))) for cell in cells]
 
 
 def _spellings(cells: list[Any]) -> list[list[Any]]:
     """The cells of each class. Yes and yes are one, but codes such as AA and Aa are not."""
-    keys = {fold(cell) for cell in cells}
+    keys = {match_key(cell) for cell in cells}
     codes = all(len(key) <= 2 for key in keys) and not is_known_pair(keys)
     classes: dict[str, list[Any]] = {}
     for cell in cells:
-        key = fold(cell)
+        key = match_key(cell)
         exact = codes or _GENOTYPE.fullmatch(key) or _FRACTION.fullmatch(key)
         classes.setdefault(_written(cell) if exact else key, []).append(cell)
     return list(classes.values())
@@ -271,6 +271,6 @@ def _positive(classes: tuple[Label, ...], sizes: NDArray[np.intp], pos_label: ob
         if (position := _positions(classes, [pos_label])[0]) is None:
             raise unknown(spelled("pos_label"), pos_label, classes)
         return position
-    if (position := positive_of(*map(fold, classes))) is not None:
+    if (position := positive_of(*map(match_key, classes))) is not None:
         return position
     return 0 if sizes[0] < sizes[1] else 1

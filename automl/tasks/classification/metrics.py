@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from automl.arrays import Array
 from automl.metrics import counts
-from automl.metrics.counts import Array, Counts
+from automl.metrics.counts import Counts
 from automl.metrics.registry import Metric
 from automl.tasks.classification import score_metrics
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from automl.metrics.counts import Array, class_mean, ratio, tally
+from automl.arrays import Array, ratio
+from automl.metrics.counts import class_mean, tally
 from automl.metrics.outcome import Outcome
 
 _SMALLEST_PROBABILITY = float(np.finfo(float).eps)

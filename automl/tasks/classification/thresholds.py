@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from automl.arrays import Array
 from automl.data.split import Fold
 from automl.data.task import Task
 from automl.errors import InputError
-from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
 from automl.metrics.threshold import Goal
 from automl.modeling.model import Model

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import PowerTransformer, QuantileTransformer
 
-from automl.metrics.counts import Array
+from automl.arrays import Array
 from automl.metrics.outcome import Prediction, ScoreKind
 from automl.modeling.blending import BLENDS, fit_blend
 from automl.modeling.boosters import early_stopping

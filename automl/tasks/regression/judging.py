@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from automl.arrays import Array
 from automl.data.task import Task
-from automl.metrics.counts import Array
 from automl.metrics.outcome import Prediction
 from automl.metrics.registry import Metric
 from automl.modeling.intervals import Intervals
@@ -30,7 +30,7 @@ def _counted_rows(task: Task, row: Evaluation) -> tuple[Array, Array]:
     """The predictions and the truth, without the rows of no weight."""
     weights = task.weights_of(row.rows)
     counted = slice(None) if weights is None or not weights.any() else weights > 0
-    return Prediction.join(row.predictions).labels[counted], task.y[row.rows][counted]
+    return Prediction.join(row.predictions).answers[counted], task.y[row.rows][counted]
 
 
 def row_note(task: Task, row: Evaluation) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from automl.metrics.counts import Array, ratio
+from automl.arrays import Array, ratio
 from automl.metrics.outcome import Outcome
 from automl.metrics.registry import Metric
 
@@ -16,7 +16,7 @@ def _mean(values: Array, outcome: Outcome) -> Array:
 
 
 def _errors(outcome: Outcome) -> Array:
-    return np.asarray(outcome.y - outcome.prediction.labels)
+    return np.asarray(outcome.y - outcome.prediction.answers)
 
 
 def _mae(outcome: Outcome) -> Array:
@@ -39,7 +39,7 @@ def _r2(outcome: Outcome) -> Array:
 
 
 def _rmsle(outcome: Outcome) -> Array:
-    both = np.array([outcome.y, outcome.prediction.labels])
+    both = np.array([outcome.y, outcome.prediction.answers])
     logs = np.log1p(np.where(both < 0, np.nan, both))
     return np.asarray(np.sqrt(_mean((logs[0] - logs[1]) ** 2, outcome)))
 

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 
+from automl.arrays import Array
 from automl.data.schema import Column
 from automl.display.plots import chart
 from automl.display.plots.chart import Chart
@@ -16,7 +17,6 @@ from automl.display.text import LONGEST_NAME, short
 from automl.errors import InputError
 from automl.inspection.importance import QUICK, measure
 from automl.inspection.scored_model import Subject
-from automl.metrics.counts import Array
 
 _STEPS, _MOST_LEVELS, _MOST_DOTS, _MOST_CELLS = 80, 12, 800, 20_000_000
 
@@ -90,7 +90,7 @@ def boundary(subject: Subject) -> Chart:
     for scale, step in zip(scales, steps, strict=False):
         grid[scale.name] = scale.values.take(step)
         table[scale.name] = np.take(scale.ticks or scale.values, step)
-    called = subject.model.prediction(grid.reset_index(drop=True)).labels
+    called = subject.model.prediction(grid.reset_index(drop=True)).answers
     table.insert(len(scales), "Predicted", subject.target.decode(called), allow_duplicates=True)
     colours = chart.colours(len(subject.classes))
     labels = [short(name) for name in subject.classes if len(colours) <= chart.MOST_NAMED]

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from automl.arrays import Array, ratio
 from automl.data.target import Target
 from automl.display.plots import chart
 from automl.display.plots.chart import Chart
 from automl.display.text import short
 from automl.inspection.scored_model import Subject, caption
 from automl.metrics import counts
-from automl.metrics.counts import Array, ratio, tally
+from automl.metrics.counts import tally
 from automl.metrics.outcome import Outcome
 from automl.tasks.classification.display.words import amount
 
@@ -24,7 +25,7 @@ _RATES = {"Precision": counts.precision, "Recall": counts.recall, "F1": counts.f
 def confusion_table(outcome: Outcome) -> pd.DataFrame:
     labels = list(outcome.target.classes)
     size = len(labels)
-    cells = tally(outcome.y * size + outcome.prediction.labels, outcome.mass, size * size)
+    cells = tally(outcome.y * size + outcome.prediction.answers, outcome.mass, size * size)
     return pd.DataFrame(
         cells.reshape(size, size).astype(int if outcome.weights is None else float),
         pd.Index(labels, name="Actual"),

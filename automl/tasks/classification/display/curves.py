@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from automl.arrays import ratio
 from automl.display.plots import chart
 from automl.display.plots.chart import Chart
 from automl.display.text import short
@@ -17,7 +18,7 @@ from automl.inspection.scored_model import (
     caption,
     model_names,
 )
-from automl.metrics.counts import class_mean, ratio, tally
+from automl.metrics.counts import class_mean, tally
 from automl.metrics.outcome import Outcome
 from automl.tasks.classification import score_metrics as scores
 from automl.tasks.classification.display.terms import grade
@@ -72,7 +73,7 @@ def against_rest(outcome: Outcome, index: int | None) -> Outcome:
     else:
         member, own = outcome.y == index, scores[:, index]
     y, both = member.astype(np.intp), np.broadcast_to(own[:, None], (len(own), 2))
-    prediction = replace(outcome.prediction, labels=y, scores=both)
+    prediction = replace(outcome.prediction, answers=y, scores=both)
     return Outcome(
         y, prediction, replace(outcome.target, classes=(0, 1), positive=1), weights=weights
     )

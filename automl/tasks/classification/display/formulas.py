@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from automl.arrays import Array
 from automl.metrics import counts
-from automl.metrics.counts import Array, Counts
+from automl.metrics.counts import Counts
 from automl.metrics.outcome import Outcome
 from automl.tasks.classification import score_metrics as scores
 from automl.tasks.classification.display.terms import TERMS

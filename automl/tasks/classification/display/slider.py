@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from automl.arrays import Array, ratio
 from automl.data.target import Target
 from automl.display.pages.blocks import Matrix, Section, Slider, Stop, Text
 from automl.inspection.scored_model import Subject
-from automl.metrics.counts import Array, Counts, ratio
+from automl.metrics.counts import Counts
 from automl.metrics.registry import Metric
 from automl.metrics.threshold import Goal
 from automl.results.study import Study

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from automl.arrays import ratio
 from automl.display.plots import chart
 from automl.display.plots.chart import Chart
 from automl.display.text import short
 from automl.inspection.scored_model import Subject, caption, model_names
-from automl.metrics.counts import ratio
 from automl.metrics.registry import Metric, Metrics
 from automl.metrics.threshold import Goal
 from automl.results.verdict import shown

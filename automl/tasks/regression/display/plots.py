@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
+from automl.arrays import Array
 from automl.display.plots import chart
 from automl.display.plots.catalog import Plot
 from automl.display.plots.chart import Chart
 from automl.display.text import short
 from automl.inspection.scored_model import Subject, caption
-from automl.metrics.counts import Array
 from automl.results.verdict import shown
 
 _MOST_DOTS, _CELLS_ACROSS, _BINS = 3_000, 40, 40
@@ -21,7 +21,7 @@ _RESIDUAL = "Residual: actual less predicted"
 
 
 def _rows(subject: Subject) -> pd.DataFrame:
-    actual, predicted = subject.outcome.y, subject.outcome.prediction.labels
+    actual, predicted = subject.outcome.y, subject.outcome.prediction.answers
     columns = {"Actual": actual, "Predicted": predicted, "Residual": actual - predicted}
     return pd.DataFrame(columns, subject.study.task.input_rows(subject.rows).index)
 
@@ -73,7 +73,7 @@ def overview(subject: Subject) -> list[Chart]:
     words = caption([subject], f"{', '.join(known)}.", *(f"{why}." for why in reasons if why))
 
     def histogram(axes: Axes) -> None:
-        errors = outcome.y - outcome.prediction.labels
+        errors = outcome.y - outcome.prediction.answers
         sizes, edges = np.histogram(errors.round(12), _BINS, weights=outcome.mass)
         axes.stairs(sizes, edges, fill=True, color=chart.BLUE)
         axes.set(xlabel=_RESIDUAL, ylabel="Rows")

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from automl.arrays import Array
 from automl.display.pages.blocks import Block, Section, Table, Text
 from automl.display.plots.chart import Chart
 from automl.display.tables import Sheet
 from automl.errors import InputError
 from automl.inspection.scored_model import Subject
-from automl.metrics.counts import Array
 from automl.metrics.outcome import Outcome
 from automl.results.verdict import shown
 from automl.tasks.regression.display import plots
@@ -24,7 +24,7 @@ def _intervals(subject: Subject) -> dict[str, Array]:
     if intervals is None or not subject.on_holdout:
         return {}
     try:
-        low, high = intervals.around(subject.outcome.prediction.labels, _COVERAGE)
+        low, high = intervals.around(subject.outcome.prediction.answers, _COVERAGE)
     except InputError:  # Too few errors to make an interval from.
         return {}
     return {"Interval width": high - low, "Inside interval": (low <= actual) & (actual <= high)}
@@ -43,7 +43,7 @@ def assurances(subject: Subject) -> list[str]:
 
 def _by_band(outcome: Outcome, further: dict[str, Array]) -> Sheet:
     """Means over low, middling and high predictions. No band is small enough to give a row away."""
-    predicted, errors = outcome.prediction.labels, outcome.y - outcome.prediction.labels
+    predicted, errors = outcome.prediction.answers, outcome.y - outcome.prediction.answers
     columns = {"Predicted": predicted, "Actual": outcome.y, "Residual": errors, "MAE": abs(errors)}
     values = pd.DataFrame(columns | further)
     third = np.searchsorted(np.quantile(predicted, [1 / 3, 2 / 3]), predicted)

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from automl.arrays import Array
 from automl.data.task import Task
 from automl.display.explanations import Explanation, Passage
 from automl.display.tables import Sheet
-from automl.metrics.counts import Array
 from automl.metrics.outcome import Outcome
 from automl.results.verdict import shown
 from automl.tasks.regression.display.terms import TERMS as TERMS
@@ -25,7 +25,7 @@ def result(task: Task, outcome: Outcome) -> str:
     mean = float(np.average(task.y[train], weights=task.weights_of(train)))
     model, dummy = (
         shown(np.abs(outcome.y - guess) @ outcome.mass / outcome.mass.sum())
-        for guess in (outcome.prediction.labels, mean)
+        for guess in (outcome.prediction.answers, mean)
     )
     return (
         f"predicts {task.target.name} with an average error of {model}. Always guessing the mean, "
@@ -38,7 +38,7 @@ def _number(value: float) -> str:
 
 
 def explain(outcome: Outcome, lead: str) -> Explanation:
-    actual, predicted = outcome.y, outcome.prediction.labels
+    actual, predicted = outcome.y, outcome.prediction.answers
     errors, rows = actual - predicted, _number(outcome.mass.sum())
 
     def total(values: Array) -> str:
