@@ -37,6 +37,7 @@ else:
     check_drift = _current.check_drift
     check_fairness = _current.check_fairness
     compare_models = _current.compare_models
+    create_api = _current.create_api
     create_model = _current.create_model
     ensemble_model = _current.ensemble_model
     evaluate_model = _current.evaluate_model
@@ -46,6 +47,7 @@ else:
     format_leaderboard = _current.format_leaderboard
     get_config = _current.get_config
     get_leaderboard = _current.get_leaderboard
+    get_logs = _current.get_logs
     get_metrics = _current.get_metrics
     get_predictions = _current.get_predictions
     interpret_model = _current.interpret_model

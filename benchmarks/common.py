@@ -52,7 +52,7 @@ REQUIREMENTS = {
     "pycaret3": ["pycaret==3.3.2", "six", "xgboost", "fastapi", "uvicorn"],
     "pycaret4": ["pycaret==4.0.0a8", "lightgbm", "xgboost"],
     "flaml": ["flaml[automl]"],
-    "autogluon": ["autogluon.tabular[lightgbm,xgboost,catboost]"],
+    "autogluon": ["autogluon.tabular[lightgbm,xgboost,catboost,fastai]"],
 }
 AUTOML = [sys.executable, "-m", "automl"]
 

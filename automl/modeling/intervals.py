@@ -1,16 +1,16 @@
 """An interval for each predicted number, from the model's out-of-fold errors."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from automl.arrays import Array
+from automl.arrays import Array, ratio
 from automl.errors import InputError
 from automl.wording import spelled
 
 _ROWS_PER_BAND, _MOST_BANDS, _MOST_KEPT = 150, 8, 2_000
-_LEAST_SCALE = 0.2
+_LEAST_SCALE, _CHECKED = 0.2, 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +38,21 @@ class Intervals:
         bands = np.searchsorted(edges, predicted)
         errors = [_thinned(np.sort(scaled[bands == band])) for band in range(len(edges) + 1)]
         return cls(trend, edges, errors, 0.0 if actual.min() >= 0 else -math.inf)
+
+    def for_hardest(self, predicted: Array, actual: Array, periods: Array) -> "Intervals":
+        """Widened until 90% intervals would have held in every period, chance aside.
+
+        The next period can be as hard as any before it, so the pooled errors promise too much.
+        """
+        bands = np.searchsorted(self.edges, predicted)
+        usual = np.array([np.quantile(band, _CHECKED) for band in self.errors])[bands]
+        needed = ratio(np.abs(actual - predicted), usual * _usual_error(self.trend, predicted))
+        factor = 1.0
+        for period in np.unique(periods):
+            own = needed[periods == period]
+            luck = 1.5 * math.sqrt(_CHECKED * (1 - _CHECKED) / len(own))
+            factor = max(factor, np.quantile(own, _CHECKED - luck))
+        return replace(self, errors=[factor * band for band in self.errors])
 
     def around(self, predicted: Array, coverage: float) -> tuple[Array, Array]:
         """The lower and the upper ends."""

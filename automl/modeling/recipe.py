@@ -26,6 +26,7 @@ class Single:
 
     Classes with fewer than `least_class_rows` rows are left out of a fit. `stops_early` is for
     LightGBM: it reads categories natively and stops on a part of its own training rows.
+    `floors_target` fits a negative target as 0, for a loss that allows none.
     """
 
     id: str
@@ -36,11 +37,12 @@ class Single:
     least_class_rows: int = 1
     stops_early: bool = False
     predicts_numbers: bool = False
+    floors_target: bool = False
 
     @cached_property
     def identity(self) -> Identity:
         how = [self.inputs, self.family is None, self.least_class_rows, self.stops_early]
-        return identify([self.estimator, *how])
+        return identify([self.estimator, *how, *([True] if self.floors_target else [])])
 
     @property
     def kind(self) -> ScoreKind:

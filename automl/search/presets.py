@@ -28,7 +28,8 @@ def presets(study: Study) -> list[Entry]:
     """In the order to run them: the baseline, the presets, then the rest of the registry."""
     strong = [*_boosters(study), *_networks(study), *_kernels(study)]
     if _suits_poisson(study):
-        strong[1:1] = _multiplicative(study)
+        # The holdout may yet hold a negative target, which `finalize_model` must cope with.
+        strong[1:1] = [replace(recipe, floors_target=True) for recipe in _multiplicative(study)]
     leaf = 3 if study.size.rows < _SMALL_ROWS else 5
     strong.append(_preset(study, "et", "smooth", min_samples_leaf=leaf, max_features=0.5))
     registry = in_running_order(
@@ -141,9 +142,9 @@ def _kernels(study: Study) -> list[Single]:
 
 
 def _suits_poisson(study: Study) -> bool:
-    """The holdout's rows count too: a negative one would make `finalize_model` fail."""
     task = study.task
-    return not (task.target.classes or study.options.transform_target) and task.y.min() >= 0
+    never_negative = task.y[task.split.train].min() >= 0
+    return not (task.target.classes or study.options.transform_target) and never_negative
 
 
 def _multiplicative(study: Study) -> list[Single]:

@@ -26,6 +26,7 @@ RISK = 0.01
 FIRST_SAMPLE, SAMPLE_GROWTH = 2_500, 4
 _CLOSE = 0.01
 _SAFE_SHARE = 0.1
+_LEAST_FREEDOM = 10
 _SAMPLED_FOLDS, _MOST_SAMPLE_VALID = 2, 10_000
 
 
@@ -177,7 +178,9 @@ class Race:
             # Agreeing on a few rows is no proof of agreeing on all: count two more that differ.
             unseen = 2 * done / self._rows_that_count(row) ** 2
             behind = replace(
-                behind, variance=behind.variance + unseen, freedom=max(behind.freedom, 10)
+                behind,
+                variance=behind.variance + unseen,
+                freedom=max(behind.freedom, _LEAST_FREEDOM),
             )
         best_case = behind.margin(1 / done - 1 / len(self.folds), self.risk) - behind.mean
         return (
@@ -201,6 +204,8 @@ class Race:
             return None
         scorer, metric, rows = self.study.scorer, self.metric, len(row.folds[0].train)
         behind = lead(scorer, rival, row, metric)
+        # Two folds that differ by luck would leave so little freedom that no gap could count.
+        behind = replace(behind, freedom=max(behind.freedom, _LEAST_FREEDOM))
         earlier = scorer.merit(before[rival.entry], metric) - scorer.merit(
             before[row.entry], metric
         )

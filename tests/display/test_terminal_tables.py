@@ -33,7 +33,8 @@ def test_the_leaderboard_names_what_turbo_left_out(exp, capsys):
     assert re.search(r"Left out as slow: rbfsvm, mlp.*turbo=False adds them", printed)
 
 
-def test_no_model_is_marked_best_where_the_dummy_is(exp, capsys):
+def test_no_model_is_marked_best_where_the_dummy_is(exp, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "120")
     model = exp.create_model("nb", probability_threshold=0.01, verbose=False)
     exp.compare_models([model, "dummy"], sort="AUC")
     rows = [line for line in capsys.readouterr().out.split("\n") if re.match("(nb|dummy) ", line)]

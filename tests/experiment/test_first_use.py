@@ -78,11 +78,11 @@ def test_a_model_says_what_it_is(experiment):
 
 def test_findings_and_the_verdict_show_whole_sentences(experiment, make_table, start):
     findings = experiment.check_data()
-    assert "than Accuracy." in " ".join(repr(findings).split())
-    assert "than Accuracy." in findings._repr_html_()
+    assert "says little here." in " ".join(repr(findings).split())
+    assert "says little here." in findings._repr_html_()
     assert type(findings[["code"]]) is pd.DataFrame
     assert "found nothing" in repr(start(make_table()).check_data())
-    assert "counts every class equally" in " ".join(repr(experiment.verdict()).split())
+    assert "give the rest equal weight" in " ".join(repr(experiment.verdict()).split())
 
 
 def test_the_leaderboard_names_its_order_in_a_notebook(experiment):

@@ -24,7 +24,7 @@ def test_cost_ranks_tunes_and_follows_the_model_into_its_file(start, make_table,
     assert board["Cost"].is_monotonic_increasing
     assert best.threshold < 0.3
     assert verdict.dummy_score == pytest.approx(15)
-    assert "Calling every row 'yes' costs 15.000 a row, and calling none 40.000" in str(verdict)
+    assert "Calling every row 'yes' costs 15.0 a row, and calling none 40.0" in str(verdict)
     assert board.loc["lr", "Holdout Cost"] == pytest.approx(paid(exp.predict_model(best, **QUIET)))
     plain = exp.create_model("lr", **QUIET)
     assert exp.optimize_threshold(plain, **QUIET).threshold == best.threshold

@@ -115,6 +115,7 @@ def test_what_any_version_recorded_is_rebuilt(make_table, name, recorded):
 def test_an_old_row_is_excused_only_if_a_mended_fault_touched_it():
     old = {"format": 2, "setup": {"time_column": None}}
     row = {"recipe": {"members": [{"estimator": {"params": {"scale_pos_weight": 9}}}]}}
+    row["fold_scores"] = {"AUC": [0.7, 0.8]}
     assert "scale_pos_weight" in corrected_since(old, row, 0, False)
     assert corrected_since(old, row, 1, False) is None
     assert corrected_since(old | {"format": 3}, row, 0, True) is None

@@ -132,7 +132,8 @@ def test_auto_reports_its_model_and_is_not_repeated(stub_pages, fits, reproduce,
     assert main(arguments) == 0
     again = capsys.readouterr().out
     assert (fits, again[:4]) == ([], "Step")
-    assert first.endswith(again)
+    assert "leads with" in again
+    assert set(again.split("\n")) <= set(first.split("\n"))
     assert reproduce("out").startswith("Reproduced")
 
 

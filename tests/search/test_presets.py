@@ -49,9 +49,17 @@ def test_poisson_presets_need_a_target_that_is_never_negative(prices):
     assert {"lightgbm_poisson", "poisson_splines"} <= set(own_recipes(regression(prices)))
     for experiment in (
         regression(prices, transform_target=True),
-        regression(prices, test_data=prices[:20].assign(y=-prices["y"][:20])),
+        regression(prices.assign(y=-prices["y"])),
     ):
         assert not [id for id in own_recipes(experiment) if "poisson" in id]
+
+
+def test_a_negative_target_in_the_holdout_changes_no_preset_and_fails_no_fit(prices, clock):
+    clock.seconds_per_fit = 0.5
+    experiment = regression(prices[20:], test_data=prices[:20].assign(y=-prices["y"][:20]))
+    model = experiment.auto_model("RMSE", 1, verbose=False)
+    assert "PoissonRegressor" in repr(model)
+    assert experiment.finalize_model(model).score(prices[20:], prices["y"][20:]) > 0.5
 
 
 def test_a_weighted_regression_search_finds_shares_and_survives_a_file(prices, clock, tmp_path):

@@ -258,3 +258,17 @@ def test_rows_of_no_weight_widen_no_interval():
         experiment.predict_model(model, table, coverage=0.9, **QUIET)["prediction_upper"].max()
         < 1e4
     )
+
+
+@pytest.mark.parametrize(("storm", "low", "high"), [(1, 0.87, 0.95), (3, 0.85, 0.95)])
+def test_in_time_order_intervals_allow_for_the_hardest_period(storm, low, high):
+    rng, day = np.random.default_rng(0), np.arange(4000)
+    x, stormy = rng.normal(size=4000), ((day >= 900) & (day < 1300)) | (day >= 2800)
+    table = pd.DataFrame({"day": day, "x": x})
+    table["y"] = 3 * x + rng.normal(size=4000) * np.where(stormy, storm, 1)
+    experiment = RegressionExperiment().setup(table, "y", time_column="day", verbose=False)
+    model = experiment.create_model("lr", verbose=False)
+    found = experiment.predict_model(model, coverage=0.9, verbose=False)
+    assert (
+        low < found["y"].between(found["prediction_lower"], found["prediction_upper"]).mean() < high
+    )

@@ -30,7 +30,8 @@ def _layout(kind: type, same: str, **renamed: str) -> tuple[type, dict[str, str]
 _PARTS = {
     "recipe": _layout(
         recipe.Single,
-        "id name estimator inputs family least_class_rows stops_early predicts_numbers",
+        "id name estimator inputs family least_class_rows stops_early "
+        "predicts_numbers floors_target",
     ),
     "combined recipe": _layout(recipe.Combined, "id name members combiner"),
     "combining rule": _layout(combiners.Combiner, "method weights meta balanced evens_folds"),

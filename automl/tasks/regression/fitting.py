@@ -20,6 +20,8 @@ from automl.modeling.recipe import BASELINE, Single
 
 def fit_learner(recipe: Single, data: Encoded, seconds: float) -> FittedRegressor:
     transformer = bounds = None
+    if recipe.floors_target:
+        data = replace(data, y=np.maximum(data.y, 0))
     # The baseline answers with the mean in the target's own units.
     if data.options.transform_target and recipe.family != BASELINE:
         transformer, span = _transformer(data).fit(data.y[:, None]), np.ptp(data.y)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from automl.arrays import Array
+from automl.data.split import fold_numbers
 from automl.data.task import Task
 from automl.metrics.outcome import Prediction
 from automl.metrics.registry import Metric
@@ -26,10 +27,15 @@ def baseline(task: Task, like: Evaluation, metric: Metric) -> Evaluation:
     return Evaluation(entry, BASELINE, "Dummy", like.folds, predictions)
 
 
-def _counted_rows(task: Task, row: Evaluation) -> tuple[Array, Array]:
-    """The predictions and the truth, without the rows of no weight."""
+def _counted(task: Task, row: Evaluation) -> Array | slice:
+    """Leaves out the rows of no weight."""
     weights = task.weights_of(row.rows)
-    counted = slice(None) if weights is None or not weights.any() else weights > 0
+    return slice(None) if weights is None or not weights.any() else weights > 0
+
+
+def _counted_rows(task: Task, row: Evaluation) -> tuple[Array, Array]:
+    """The predictions and the truth."""
+    counted = _counted(task, row)
     return Prediction.join(row.predictions).answers[counted], task.y[row.rows][counted]
 
 
@@ -54,7 +60,11 @@ def model_warning(task: Task, row: Evaluation) -> str | None:
 def intervals(task: Task, evaluation: Evaluation) -> Intervals | None:
     if evaluation.on_holdout:  # Nothing is learned from the holdout.
         return None
-    return Intervals.of(*_counted_rows(task, evaluation))
+    rows = _counted_rows(task, evaluation)
+    pooled = Intervals.of(*rows)
+    if task.splitter.times is None:
+        return pooled
+    return pooled.for_hardest(*rows, fold_numbers(evaluation.folds)[_counted(task, evaluation)])
 
 
 def with_threshold(task: Task, evaluation: Evaluation) -> Evaluation:
