@@ -201,7 +201,7 @@ def _luck(candidates: int, partial: bool) -> str:
     if partial:
         return " That may be a little high, as racing or tuning picked it from many."
     if candidates > 1:
-        return f" The top score of {candidates} is partly luck, and this allows for it."
+        return f" Coming first of {candidates} takes some luck, and this allows for it."
     return ""
 
 
