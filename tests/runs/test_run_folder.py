@@ -22,7 +22,7 @@ from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
-from automl import InputError, RunError, load_model
+from automl import InputError, RunError, check_drift, load_model, predict_model
 from automl.cli import main
 from automl.execution.session import Session
 
@@ -321,6 +321,17 @@ def test_a_folder_of_format_2_still_reads(reproduce):
     expected = pd.read_csv(folder.parent / "stack-scores.csv")
     rows = pd.read_csv(FIXTURES / "table.csv").head(len(expected))
     assert model.predict_proba(rows) == pytest.approx(expected.to_numpy(), abs=1e-6)
+    assert main(["run", str(folder / "config.toml")]) == 0
+
+
+def test_a_folder_of_format_3_still_reads(reproduce):
+    folder = FIXTURES.with_name("format-3") / "run"
+    assert reproduce(folder).startswith("Reproduced")
+    model, rows = load_model(folder, **QUIET), pd.read_csv(FIXTURES / "table.csv")
+    expected = pd.read_csv(folder.parent / "blend-predictions.csv")
+    found = predict_model(model, rows.head(len(expected)), coverage=0.8, round=10, **QUIET)
+    assert found[expected.columns].to_numpy() == pytest.approx(expected.to_numpy(), abs=1e-6)
+    assert not check_drift(model, rows, **QUIET)["drifted"].any()
     assert main(["run", str(folder / "config.toml")]) == 0
 
 
