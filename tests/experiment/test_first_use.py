@@ -76,7 +76,9 @@ def test_a_model_says_what_it_is(experiment):
     assert repr(pickle.loads(pickle.dumps(model))) == repr(model)
 
 
-def test_findings_and_the_verdict_show_whole_sentences(experiment, make_table, start):
+def test_findings_and_the_verdict_show_whole_sentences(make_table, start):
+    experiment = start(make_table(share=0.15))
+    experiment.compare_models(["lr", "nb"], sort="Accuracy", **QUIET)
     findings = experiment.check_data()
     assert "says little here." in " ".join(repr(findings).split())
     assert "says little here." in findings._repr_html_()
