@@ -9,12 +9,11 @@ from automl.errors import InputError, counted, unknown
 from automl.inspection.labelled import labelled_task
 from automl.inspection.levels import Levels, levels_of_cells
 from automl.inspection.segments import segment_table
-from automl.metrics.registry import Metrics
 from automl.modeling.model import Model
 from automl.modeling.prediction import PredictOptions
 from automl.reading.table import clean_name
 from automl.results.evaluation import outcome_of
-from automl.results.holdout import holdout_rows, scoring_notes
+from automl.results.holdout import holdout_rows, metrics_for, scoring_notes
 from automl.results.study import Study
 from automl.settings.options import as_list
 from automl.wording import spelled
@@ -37,7 +36,7 @@ def fairness(
         columns, features = _named_levels(task.table.frame, names, task.schema), task.features
         notes = [*task.notes, *scoring_notes(study, model, features)]
     rows, target = task.split.valid, task.target
-    metrics = study.shown_metrics() if study else Metrics.of(target, model.origin_.costs).columns()
+    metrics = metrics_for(study, model)
     outcome = outcome_of(task, rows, model.prediction(features))
     caption = f"{model.name}, on {counted(len(rows), 'holdout row' if data is None else 'row')}."
     if target.positive is not None:

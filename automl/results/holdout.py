@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from automl.errors import InputError
-from automl.metrics.registry import Metrics
+from automl.metrics.registry import Metric, Metrics
 from automl.modeling.model import Model
 from automl.modeling.prediction import PredictOptions, Report, predict, report
 from automl.results.history import SearchResult
@@ -42,12 +42,19 @@ def predict_rows(
     """With `check_seen`, scores come with a note if the model may have learned from the rows."""
     table, features, evidence = predict(model, data, options)
     study = study if study and study.task.target == model.target_ else None
-    own = Metrics.of(model.target_, model.origin_.costs)
-    metrics = study.shown_metrics() if study else own.columns()
-    scores, notes = report(model, [evidence], metrics, options)
+    scores, notes = report(model, [evidence], metrics_for(study, model), options)
     if check_seen and scores is not None:
         notes += scoring_notes(study, model, features)
     return table, Report(scores, notes)
+
+
+def metrics_for(study: Study | None, model: Model) -> list[Metric]:
+    """The experiment's metrics, and the model's own Cost where the experiment has none."""
+    own = Metrics.of(model.target_, model.origin_.costs).columns()
+    if study is None:
+        return own
+    unpriced = study.task.settings.costs is None
+    return [*study.shown_metrics(), *(metric for metric in own if metric.is_cost and unpriced)]
 
 
 def unchecked_note(model: Model) -> str:

@@ -32,6 +32,9 @@ def test_cost_ranks_tunes_and_follows_the_model_into_its_file(start, make_table,
     exp.save_model(exp.finalize_model(best, **QUIET), tmp_path / "m", **QUIET)
     rows = predict_model(load_model(tmp_path / "m", **QUIET), make_table(seed=1), **QUIET)
     assert pull()["Cost"][0] == pytest.approx(paid(rows))
+    unpriced = start(make_table(share=0.2))
+    unpriced.predict_model(load_model(tmp_path / "m", **QUIET), make_table(seed=1), **QUIET)
+    assert unpriced.pull()["Cost"][0] == pytest.approx(paid(rows))
 
 
 @pytest.mark.parametrize(
