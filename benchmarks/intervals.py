@@ -38,6 +38,9 @@ def trials():
         if name == "bike":
             for found in covered(table[:cut], table[cut:], target):
                 yield found.assign(table="bike, later rows")
+            half = len(table) // 2
+            for found in covered(table[:half], table[half:], target):
+                yield found.assign(table="bike, second year")
 
 
 if __name__ == "__main__":
