@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from automl.errors import InputError, unknown
-from automl.files import replacing
+from automl.files import write_whole
 from automl.reading import made_up_tables
 from automl.reading.sources import read_table
 
@@ -177,9 +177,7 @@ def _download(name: str, path: Path) -> None:
             f"as {path}."
         )
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as draft:
-            draft.write_bytes(content)
+        write_whole(path, content)
     except OSError as error:
         raise InputError(
             f"{path} cannot be written ({error.strerror}). Set AUTOML_DATA_DIR to another folder."

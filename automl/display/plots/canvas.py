@@ -20,7 +20,7 @@ from automl.display import text
 from automl.display.plots import fonts
 from automl.display.plots.chart import GREY, INK, Chart
 from automl.errors import InputError, listed
-from automl.files import replacing
+from automl.files import write_whole
 
 # Without a date, the same figure is the same file.
 _FORMATS: dict[str, dict[str, None]] = {
@@ -162,9 +162,7 @@ def destination(save: object, name: str) -> Path | None:
 def write(figure: Canvas, path: Path) -> None:
     content = figure.rendered(path.suffix[1:].lower())
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as draft:
-            draft.write_bytes(content)
+        write_whole(path, content)
     except OSError as error:
         raise InputError(
             f"The figure cannot be written to {path} ({error.strerror}). Give save another path."
