@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import json
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -84,13 +85,26 @@ class Runner:
                 return stack.enter_context(local_lanes(self._dataset, self.workers))
 
             scheduler = Scheduler(lanes, self._keep, self._memory_share, watcher, strict=strict)
-            yield Session(scheduler, budget)
+            try:
+                yield Session(scheduler, budget)
+            finally:
+                scheduler.stop()
 
     def run(self, session: Session, recipes: Iterable[Recipe], folds: Iterable[Fold]) -> None:
         """Fit each recipe on each fold, model by model, except where that is already done."""
-        folds = list(folds)
-        jobs = (self._job(s, fold) for recipe in recipes for s in recipe.singles for fold in folds)
-        session.run(list({job.key: job for job in jobs if not self._done(job)}.values()))
+        self.run_each(session, itertools.product(recipes, folds))
+
+    def run_each(self, session: Session, fits: Iterable[tuple[Recipe, Fold]]) -> None:
+        session.run(self._missing(fits))
+
+    def anticipate(self, session: Session, fits: Iterable[tuple[Recipe, Fold]]) -> None:
+        """Name the fits that are likely to be asked for later, for workers that would be idle."""
+        if not session.budget.limited and session.budget.fit_timeout is None:
+            session.scheduler.anticipate(self._missing(fits))
+
+    def _missing(self, fits: Iterable[tuple[Recipe, Fold]]) -> list[Job]:
+        jobs = (self._job(single, fold) for recipe, fold in fits for single in recipe.singles)
+        return list({job.key: job for job in jobs if not self._done(job)}.values())
 
     def record(self, recipe: Single, fold: Fold) -> Record | None:
         return self.store.get(self._key(recipe, fold))

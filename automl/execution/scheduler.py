@@ -48,6 +48,7 @@ class _Running:
     lane: int
     job: Job
     started: float
+    anticipated: bool
 
 
 class Scheduler:
@@ -70,6 +71,8 @@ class Scheduler:
         self._restarted_lanes: set[int] = set()
         self._deadline = math.inf
         self._died_once: set[str] = set()
+        self._likely: list[Job] = []
+        self._likely_keys: set[str] = set()
         # The rest are by recipe key.
         self._stopped: dict[str, Failure] = {}
         self._was_late: dict[str, Failure] = {}
@@ -90,43 +93,66 @@ class Scheduler:
         """How long the latest fit of each model took, for those that are still running."""
         return [seconds for key, seconds in self._seconds.items() if key not in self._stopped]
 
+    def anticipate(self, jobs: list[Job]) -> None:
+        """Let lanes that would stand idle run these jobs, which a later call may ask for.
+
+        Their failures are ignored, so that no result depends on which of them got to run.
+        """
+        self._likely, self._likely_keys = jobs, {job.key for job in jobs}
+
     def run(self, jobs: Sequence[Job], budget: Budget) -> None:
         """Run the jobs, roughly in the order given."""
         if budget.deadline != self._deadline:  # Models that missed another deadline try again.
             self._deadline = budget.deadline
             for key in [key for key, why in self._stopped.items() if why in _LATE]:
                 self._was_late[key] = self._stopped.pop(key)
-        waiting = list(jobs)
-        self.watcher.expect(len(waiting))
+        wanted = {job.key for job in jobs}
+        begun = {each.job.key for each in self._running.values()}
+        waiting = [job for job in jobs if job.key not in begun]
+        self._likely = [job for job in self._likely if job.key not in wanted | begun]
+        self.watcher.expect(len(jobs))
         try:
-            while waiting or self._running:
+            while waiting or any(each.job.key in wanted for each in self._running.values()):
                 if budget.seconds_left(self.fit_seconds()) <= 0:
                     for job in [*waiting, *(each.job for each in self._running.values())]:
                         self._stopped.setdefault(job.recipe.identity.key, OUT_OF_TIME)
-                self._stop_hopeless()
+                self._stop_useless(wanted)
                 alive = [job for job in waiting if job.recipe.identity.key not in self._stopped]
                 self.watcher.expect(len(alive) - len(waiting))
                 waiting = alive
                 self._fill_lanes(waiting, budget)
+                if not waiting:
+                    self._fill_lanes(self._likely, budget)
                 for future in wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done:
-                    self._finish(self._running.pop(future), future.result(), waiting)
+                    done, result = self._running.pop(future), future.result()
+                    if done.job.key in wanted:
+                        self._finish(done, result, waiting)
+                    elif isinstance(result, Record):
+                        self._keep(done.job, result)
                 if self._running:
                     self._lanes().check()
                 self.watcher.tick()
-        finally:
-            for each in self._running.values():
-                self._lanes().stop(each.lane, INTERRUPTED)
-            wait(self._running)
-            self._running.clear()
+        except BaseException:
+            self.stop()
+            raise
 
-    def _stop_hopeless(self) -> None:
-        """Stop the fits of failed models, but for those that end sooner than a worker restarts."""
-        for each in self._running.values():
+    def stop(self) -> None:
+        """End the jobs that still run."""
+        for future, each in self._running.items():
+            if not future.done():
+                self._lanes().stop(each.lane, INTERRUPTED)
+        wait(self._running)
+        self._running.clear()
+
+    def _stop_useless(self, wanted: set[str]) -> None:
+        """Stop failed models and wrong guesses, unless they end sooner than a worker restarts."""
+        for future, each in self._running.items():
             key = each.job.recipe.identity.key
+            needed = each.job.key in wanted or each.job.key in self._likely_keys
             usual = min(1.5 * self._seconds.get(key, 0), RESTART_SECONDS)
             overdue = time.monotonic() - each.started > max(usual, RESTART_SECONDS / 3)
-            if key in self._stopped and overdue:
-                self._lanes().stop(each.lane, self._stopped[key])
+            if (key in self._stopped or not needed) and overdue and not future.done():
+                self._lanes().stop(each.lane, self._stopped.get(key, INTERRUPTED))
 
     def _fill_lanes(self, waiting: list[Job], budget: Budget) -> None:
         if not waiting:
@@ -148,7 +174,7 @@ class Scheduler:
             self._lane_of_input.setdefault(job.input_key, lane)
             allowed = replace(job, seconds=budget.allowances.get(job.recipe.identity.key, math.inf))
             future = lanes.submit(lane, allowed, self._limit(job, waiting, lanes.count, budget))
-            self._running[future] = _Running(lane, job, time.monotonic())
+            self._running[future] = _Running(lane, job, time.monotonic(), waiting is self._likely)
             waiting.remove(job)
 
     def _limit(self, job: Job, waiting: list[Job], lanes: int, budget: Budget) -> Limit:
@@ -164,6 +190,9 @@ class Scheduler:
 
     def _finish(self, done: _Running, result: Record | Failure, waiting: list[Job]) -> None:
         recipe, key = done.job.recipe, done.job.recipe.identity.key
+        if done.anticipated and isinstance(result, Failure):  # We may have stopped it ourselves.
+            waiting.insert(0, done.job)
+            return
         if result == DIED and done.job.key not in self._died_once:
             # The system may have killed it for memory that another fit was using.
             self._died_once.add(done.job.key)

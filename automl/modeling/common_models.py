@@ -66,7 +66,6 @@ def common_models(role: str) -> dict[str, ModelSpec]:
                 factory(f"sklearn.neighbors.KNeighbors{role}"),
                 "scaled",
                 order=14,
-                costly=True,
                 space={"n_neighbors": Range(1, 50, log=True), "weights": ["uniform", "distance"]},
                 most_rows=100_000,
             ),
@@ -103,6 +102,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
                 "codes",
                 order=10,
                 costly=True,
+                tree_count="n_estimators",
                 space={
                     **forest_space,
                     "bootstrap": [True],
@@ -153,6 +153,7 @@ def common_models(role: str) -> dict[str, ModelSpec]:
                 "codes",
                 order=11,
                 costly=True,
+                tree_count="n_estimators",
                 space={**forest_space, "max_features": Range(0.1, 1.0)},
                 memory=_forest_bytes,
             ),

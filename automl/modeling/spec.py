@@ -41,7 +41,8 @@ class ModelSpec:
     `most_width` it is too slow to run unasked. `memory` estimates a fit's bytes beyond its input.
     An engine that `stands_in` for its model runs unasked on all but small tables, as long as only
     those parameters are set. One that `wraps` an estimator says nothing by its class alone.
-    A race on a large table tries a `costly` model on samples before it gives it a whole fold.
+    A race on a large table tries a `costly` model on a sample before it gives it a whole fold,
+    and with few trees if it is a forest, whose parameter for that is named by `tree_count`.
     A model that `boosts` reads every column in every round, which is slow on a very wide table.
     """
 
@@ -62,6 +63,7 @@ class ModelSpec:
     stands_in: tuple[str, ...] = ()
     wraps: bool = False
     costly: bool = False
+    tree_count: str | None = None
     boosts: bool = False
 
     @property

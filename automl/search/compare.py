@@ -5,7 +5,7 @@ from automl.execution.scheduler import Watcher
 from automl.execution.session import Session
 from automl.modeling.model import Model
 from automl.results.aim import Aim, usual_aim
-from automl.results.evaluation import Entry, Evaluation
+from automl.results.evaluation import Entry, Evaluation, scored_rows
 from automl.results.final import fit_ahead, fit_model
 from automl.results.history import SearchResult
 from automl.results.leaderboard import leaderboard, ranked
@@ -13,6 +13,7 @@ from automl.results.study import Study
 from automl.results.verdict import shown
 from automl.search.candidates import refit_notes, requested
 from automl.search.contest import Contest
+from automl.search.racing import folds_to_race
 from automl.settings import Compare
 from automl.settings.options import as_list
 from automl.wording import spelled
@@ -27,6 +28,16 @@ def compare(study: Study, request: Compare, watcher: Watcher) -> SearchResult:
     if not request.cross_validation:  # No threshold is chosen on the holdout.
         aim = Aim(aim.metric)
     folds, notes = study.folds(request.fold, cross_validation=request.cross_validation)
+    if (
+        request.race
+        and request.fold is None
+        and len(few := folds_to_race(study, folds)) < len(folds)
+    ):
+        notes.append(
+            f"The race used {len(few)} of the {len(folds)} folds, as those score "
+            f"{len(scored_rows(few)):,} rows. Leave {spelled('race', True)} out for all."
+        )
+        folds = few
     entries = requested(study, request)
     notes += refit_notes(request)
     holdout, error = None, None

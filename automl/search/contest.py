@@ -36,7 +36,7 @@ class Contest:
             entries = [replace(entry, threshold=goal) for entry in entries]
         self._entries = [aim.entry(entry) for entry in entries]
         self._skipped = {e: reason_to_skip(study, request, e, aim.metric) for e in self._entries}
-        self._race = Race(study, session, folds, aim.metric, request.n_select)
+        self._race = Race(study, session, folds, aim.metric, request.n_select, fits_finalists=True)
         self._so_far: dict[tuple[Entry, int], Evaluation] = {}
 
     def decided(self, *, racing: bool) -> "Contest":

@@ -3,6 +3,7 @@
 Every decision reads scores alone, so the result is the same for any timing or worker count.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -15,24 +16,30 @@ from automl.errors import Failure
 from automl.execution.session import Session
 from automl.metrics.registry import Metric
 from automl.metrics.threshold import Goal
-from automl.modeling.recipe import Combined, Single
-from automl.results.evaluation import Entry, Evaluation
+from automl.modeling.recipe import Combined, Recipe, Single
+from automl.results.evaluation import Entry, Evaluation, scored_rows
 from automl.results.study import Study
 from automl.results.uncertainty import lead, unit_of
-from automl.search.screening import can_screen, screened_out
+from automl.search.screening import Screen
 
 MARGIN = 0.002
 RISK = 0.01
 FIRST_SAMPLE, SAMPLE_GROWTH = 2_500, 4
+# Below this, the screen costs a costly model less than the first samples would.
+_QUICK_SCREEN_ROWS = 80_000
 _CLOSE = 0.01
 _SAFE_SHARE = 0.1
 _LEAST_FREEDOM = 10
+_ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 100_000, 5_000
 _SAMPLED_FOLDS, _MOST_SAMPLE_VALID = 2, 10_000
 
 
 @dataclass
 class Race:
-    """`finalists` models always finish. `risk` is the chance allowed of one wrong stop."""
+    """`finalists` models always finish. `risk` is the chance allowed of one wrong stop.
+
+    With `fits_finalists`, the caller goes on to fit them on all the training rows.
+    """
 
     study: Study
     session: Session
@@ -41,6 +48,7 @@ class Race:
     finalists: int = 1
     risk: float = RISK
     margin: float = MARGIN
+    fits_finalists: bool = False
 
     def __post_init__(self) -> None:
         self.out: dict[Entry, Evaluation] = {}
@@ -61,6 +69,10 @@ class Race:
 
     def _heats(self, alive: list[Entry], session: Session) -> list[Entry]:
         """Run the rounds. Gives the entries that failed, as soon as that affects a decision."""
+        screen = self._screen(alive, session)
+        quick_screen = screen and len(screen.sample.train) < _QUICK_SCREEN_ROWS
+        waiting = [entry for entry in alive if quick_screen and self._is_costly(entry)]
+        alive = [entry for entry in alive if entry not in waiting]
         before: dict[Entry, Evaluation] = {}
         lost: list[Entry] | None = None
         for folds in self._samples():
@@ -70,25 +82,30 @@ class Race:
                     return lost
                 before = {row.entry: row for row in self.standing}
                 alive = self._still_in(alive)
+        alive += waiting
         costly = [entry for entry in alive if self._is_costly(entry)]
         cheap = [entry for entry in alive if entry not in costly]
-        if costly and len(cheap) >= self.finalists and self._screens(session):
-            if (lost := self._on_folds(cheap, session)) and self.out:
+        if screen and costly and len(cheap) >= self.finalists:
+            if (lost := self._on_folds(cheap, session, screen.fits(costly))) and self.out:
                 return lost
             for bar in self.standing[self.finalists - 1 : self.finalists]:
-                self.out |= screened_out(self.study, session, costly, bar, self.metric, self.margin)
+                self.out |= screen.losers(costly, bar.entry, self.metric, self.margin, session)
             alive = self._still_in(cheap) + [entry for entry in costly if entry not in self.out]
         return self._on_folds(alive, session)
+
+    def _screen(self, entries: list[Entry], session: Session) -> Screen | None:
+        """Under a budget every model should have a first fold before any has its last."""
+        mixed = 0 < sum(map(self._is_costly, entries)) <= len(entries) - self.finalists
+        return Screen.of(self.study, self.folds) if mixed and not session.budget.limited else None
 
     def _is_costly(self, entry: Entry) -> bool:
         spec = isinstance(entry.recipe, Single) and self.study.registry.spec_of(entry.recipe)
         return bool(spec and spec.costly)
 
-    def _screens(self, session: Session) -> bool:
-        """Under a budget every model should have a first fold before any has its last."""
-        return not session.budget.limited and can_screen(self.study, self.folds, self.metric)
-
-    def _on_folds(self, alive: list[Entry], session: Session) -> list[Entry]:
+    def _on_folds(
+        self, alive: list[Entry], session: Session, later: Sequence[tuple[Recipe, Fold]] = ()
+    ) -> list[Entry]:
+        """`later` holds fits that will be needed afterwards."""
         cross_fitted = any(
             isinstance(e.threshold, Goal) or isinstance(e.recipe, Combined) for e in alive
         )
@@ -96,14 +113,26 @@ class Race:
         total = len(self.folds)
         for count in range(2 if cross_fitted else 1, total if total < 5 else total - 1):
             if len(alive) > self.finalists:
+                self.study.runner.anticipate(session, [*later, *self._likely(alive, count)])
                 lost = self._heat(alive, self.folds[:count], session, self._beaten_on_folds)
                 if lost is not None:
                     return lost
                 alive = self._still_in(alive)
+        self.study.runner.anticipate(session, [*later, *self._likely(alive, total)])
         self._heat(alive, self.folds, session, lambda row, rival: None)
         if session.seconds_left() <= 0:
             return []
         return [entry for entry in alive if entry not in self._still_in(alive)]
+
+    def _likely(self, alive: list[Entry], done: int) -> list[tuple[Recipe, Fold]]:
+        """What would follow a round of `done` folds: all the leaders' fits, and one of the rest."""
+        rows = self.study.task.split.train
+        last = [Fold(rows, rows[:0])] if self.fits_finalists else []
+        leaders = [row.recipe for row in self.standing[: self.finalists]]
+        return [
+            *itertools.product(leaders, [*self.folds[done:], *last]),
+            *itertools.product((entry.recipe for entry in alive), self.folds[done : done + 1]),
+        ]
 
     def _heat(
         self,
@@ -215,6 +244,17 @@ class Race:
         patience = _CLOSE * unit_of(scorer, rival, self.metric) if steps_left >= 2 else 0
         beaten = gap > patience + behind.margin(1 / len(row.folds), self.risk)
         return f"on a sample of {rows:,} rows" if beaten else None
+
+
+def folds_to_race(study: Study, folds: tuple[Fold, ...]) -> tuple[Fold, ...]:
+    """The first folds that score so many independent rows that more would change nothing."""
+    strata = study.task.strata
+    for count in range(2, len(folds)):
+        rows = np.unique(scored_rows(folds[:count]))
+        rarest = np.bincount(strata[rows], minlength=strata.max() + 1).min()
+        if rarest >= _ENOUGH_OF_A_CLASS and len(np.unique(study.task.units[rows])) >= _ENOUGH_ROWS:
+            return folds[:count]
+    return folds
 
 
 def race_within_budget(

@@ -1,115 +1,129 @@
-"""Try costly models on samples, and spare them their folds if no more rows could make them win.
+"""Try costly models cheaply, and spare them their folds if they are unlikely to win.
 
-Each is fitted on growing samples and scored on rows where the leader's out-of-fold predictions are
-known. The gain from one sample to the next says how much more the rest of the rows could bring.
+Each meets the leader on the same half of the rows, and is scored on thousands of the others.
+A forest gets few trees there. A smaller trial shows how fast the model is catching up.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
-from scipy import special
 
 from automl.data.split import Fold
 from automl.errors import Failure
 from automl.execution.session import Session
 from automl.metrics.registry import Metric
+from automl.modeling.recipe import Recipe
 from automl.results.evaluation import Entry, Evaluation, scored_rows
 from automl.results.study import Study
-from automl.results.uncertainty import unit_of
+from automl.results.uncertainty import lead, unit_of
 
-_LEAST_FOLD_ROWS, _LEAST_SAMPLE, _GROWTH = 6_000, 600, 4
-_ENOUGH_SCORED_ROWS, _LEAST_CLASS_ROWS = 8_000, 5
-# Learning curves flatten: four times the rows gain at most this share of the last such gain.
-_FADING = 0.8
-_RISK = 0.1
-# A curve can also rise late, so a forecast gets this much more room for each step past the first.
-_SURPRISE = 0.01
-
-
-def can_screen(study: Study, folds: Sequence[Fold], metric: Metric) -> bool:
-    """In time order a sample would be staler than the leader's rows, which is no fair test."""
-    enough = len(folds) >= 4 and min(len(fold.train) for fold in folds) >= _LEAST_FOLD_ROWS
-    return enough and study.task.splitter.times is None and not metric.custom
+_LEAST_FOLD_ROWS, _ENOUGH_SCORED_ROWS, _LEAST_CLASS_ROWS = 9_000, 8_000, 5
+_GROWTH = 4
+# A model's lead may yet grow by these shares of its own rise between the trials, and of what the
+# other half of the rows gave the leader. Where rows still teach much, forests learn most.
+_OF_OWN_RISE, _OF_LEADERS_GAIN = 0.2, 0.7
+_RISK = 0.3
 
 
-def screened_out(
-    study: Study,
-    session: Session,
-    entries: Sequence[Entry],
-    leader: Evaluation,
-    metric: Metric,
-    margin: float,
-) -> dict[Entry, Evaluation]:
-    """The rows of the entries that could not lead by `margin`. A fit that fails decides nothing."""
-    whole = len(leader.folds[0].train)
-    count = math.ceil(_ENOUGH_SCORED_ROWS / len(leader.folds[0].valid))
-    folds = leader.folds[: int(np.clip(count, 2, len(leader.folds) // 2))]
-    rival = leader.on_rows_of(folds)
-    assert rival is not None
-    out: dict[Entry, Evaluation] = {}
-    before: dict[Entry, Evaluation] = {}
-    alive, samples = list(entries), _samples(study, folds, whole)
-    for step, sample in enumerate(samples):
-        # One sample decides nothing, so the first two run side by side.
-        together = samples[:2][::-1] if step == 0 else [sample]
-        study.run(alive, tuple(together), session)
-        now = {e: row for e in alive if (row := _by_fold(study, session, e, sample, folds))}
-        for entry in now.keys() & before.keys():
-            best_case = _best_case(study, rival, before[entry], now[entry], whole, metric)
-            if best_case <= margin * unit_of(study.scorer, rival, metric):
-                why = Failure(f"on a sample of {len(sample.train):,} rows", "raced out")
-                out[entry] = replace(now[entry], stopped=why)
-        alive, before = [entry for entry in alive if entry in now and entry not in out], now
-    session.scheduler.forget_failures(entry.recipe for entry in entries)
-    return out
+@dataclass(frozen=True)
+class Screen:
+    """`sample` is scored on the rows of `folds`, none of which it holds."""
 
+    study: Study
+    folds: tuple[Fold, ...]
+    sample: Fold
 
-def _samples(study: Study, folds: Sequence[Fold], whole: int) -> list[Fold]:
-    """Nested samples of the rows that all these folds train on, each scored on all their rows."""
-    pool = reduce(np.intersect1d, (fold.train for fold in folds))
-    pool = np.random.default_rng(study.options.session_id).permutation(pool)
-    sizes = [whole // _GROWTH**steps for steps in (4, 3, 2, 1)]
-    sizes = [max(size, _LEAST_SAMPLE) for size in sizes if size >= _LEAST_SAMPLE / 2]
-    strata, scored = study.task.strata, scored_rows(folds)
-    return [
-        Fold(pool[:size], scored)
-        for size in sizes
-        if size <= len(pool)
-        and np.bincount(strata[pool[:size]], minlength=strata.max() + 1).min() >= _LEAST_CLASS_ROWS
-    ]
+    @classmethod
+    def of(cls, study: Study, folds: tuple[Fold, ...]) -> "Screen | None":
+        """None on a small table, and in time order, where the sample would be stale."""
+        whole = min(len(fold.train) for fold in folds)
+        if len(folds) < 2 or whole < _LEAST_FOLD_ROWS or study.task.splitter.times is not None:
+            return None
+        count = min(math.ceil(_ENOUGH_SCORED_ROWS / len(folds[0].valid)), len(folds) // 2)
+        scored = folds[: max(count, 2)]
+        pool = reduce(np.intersect1d, (fold.train for fold in scored))
+        rows = np.random.default_rng(study.options.session_id).permutation(pool)[: whole // 2]
+        strata = study.task.strata
+        rarest = np.bincount(strata[rows], minlength=strata.max() + 1).min()
+        if len(rows) < whole // 3 or rarest < _GROWTH * _LEAST_CLASS_ROWS:
+            return None
+        return cls(study, scored, Fold(rows, scored_rows(scored)))
 
+    def fits(self, entries: Sequence[Entry]) -> list[tuple[Recipe, Fold]]:
+        """Each entry's larger trial, then each one's smaller."""
+        return [self._trial(entry, step) for step in (0, 1) for entry in entries]
 
-def _by_fold(
-    study: Study, session: Session, entry: Entry, sample: Fold, folds: Sequence[Fold]
-) -> Evaluation | None:
-    """One fit's predictions, dealt out as if each fold had been fitted on the sample."""
-    row = study.evaluation(Entry(entry.recipe), (sample,), session)
-    parts = tuple(Fold(sample.train, fold.valid) for fold in folds)
-    if not row.ok or (dealt := row.on_rows_of(parts)) is None:
-        return None
-    return study.task.kind.with_threshold(study.task, replace(dealt, entry=entry))
+    def losers(
+        self,
+        entries: Sequence[Entry],
+        rival: Entry,
+        metric: Metric,
+        margin: float,
+        session: Session,
+    ) -> dict[Entry, Evaluation]:
+        """The rows of those unlikely to lead by `margin`. A fit that fails decides nothing."""
+        fits = self.fits(entries)
+        self.study.runner.run_each(session, [*fits, *((rival.recipe, rows) for _, rows in fits)])
+        out = {}
+        for entry in entries:
+            if row := self._if_beaten(entry, rival, metric, margin, session):
+                out[entry] = replace(row, stopped=Failure(self._where(entry), "raced out"))
+        session.scheduler.forget_failures(entry.recipe for entry in (*entries, rival))
+        return out
 
+    def _if_beaten(
+        self, entry: Entry, rival: Entry, metric: Metric, margin: float, session: Session
+    ) -> Evaluation | None:
+        scorer, trials = self.study.scorer, [self._trial(entry, step) for step in (0, 1)]
+        own, own_before = (self._row(entry, *trial, session) for trial in trials)
+        bar, bar_before = (self._row(rival, rival.recipe, rows, session) for _, rows in trials)
+        if not (own and own_before and bar and bar_before):
+            return None
 
-def _best_case(
-    study: Study,
-    leader: Evaluation,
-    smaller: Evaluation,
-    larger: Evaluation,
-    whole: int,
-    metric: Metric,
-) -> float:
-    """An upper bound on the lead that the model would have with all of a fold's rows."""
-    scorer, (few, many) = study.scorer, (len(row.folds[0].train) for row in (smaller, larger))
-    steps_taken, steps_left = math.log(many / few, _GROWTH), math.log(whole / many, _GROWTH)
-    further = _FADING * (1 - _FADING**steps_left) / (1 - _FADING) / steps_taken
-    rows = (leader, smaller, larger)
-    theirs, was, now = (scorer.merit(row, metric) for row in rows)
-    further *= now > was
-    theirs_drawn, was_drawn, now_drawn = (scorer.draws(row, metric) for row in rows)
-    spread = np.nanstd(now_drawn + further * (now_drawn - was_drawn) - theirs_drawn)
-    bound = now + further * (now - was) - theirs + special.ndtri(1 - _RISK) * spread
-    bound += _SURPRISE * max(steps_left - 1, 0) * unit_of(scorer, leader, metric)
-    return float(bound) if math.isfinite(now + was) else math.inf
+        def gap(first: Evaluation, second: Evaluation) -> float:
+            return scorer.merit(first, metric) - scorer.merit(second, metric)
+
+        ahead, whole = (
+            lead(scorer, own, bar, metric),
+            self.study.evaluation(rival, self.folds, session),
+        )
+        best_case = (
+            ahead.mean
+            + ahead.margin(1 / len(self.folds), _RISK)
+            + _OF_OWN_RISE * max(ahead.mean - gap(own_before, bar_before), 0)
+            + _OF_LEADERS_GAIN * max(gap(whole, bar), 0)
+        )
+        return own if best_case <= margin * unit_of(scorer, bar, metric) else None
+
+    def _trial(self, entry: Entry, step: int) -> tuple[Recipe, Fold]:
+        """Step 0 is the larger trial. The next has a quarter of its rows and of its trees."""
+        (recipe,), rows = entry.recipe.singles, self.sample.train
+        thinned = recipe.with_params(trees) if (trees := self._trees(entry, step)) else recipe
+        return thinned, Fold(rows[: len(rows) // _GROWTH**step], self.sample.valid)
+
+    def _trees(self, entry: Entry, step: int) -> dict[str, int]:
+        """The parameter that thins a forest. An odd number of trees cannot tie a vote."""
+        (recipe,) = entry.recipe.singles
+        spec = self.study.registry.spec_of(recipe)
+        if not (spec and spec.tree_count):
+            return {}
+        whole = recipe.estimator.get_params()[spec.tree_count]
+        return {spec.tree_count: whole // _GROWTH ** (step + 1) | 1}
+
+    def _where(self, entry: Entry) -> str:
+        trees = "".join(f", with {count} trees" for count in self._trees(entry, 0).values())
+        return f"on a sample of {len(self.sample.train):,} rows{trees}"
+
+    def _row(
+        self, entry: Entry, recipe: Recipe, sample: Fold, session: Session
+    ) -> Evaluation | None:
+        """One fit's predictions, dealt out as if each fold had been fitted on the sample."""
+        row = self.study.evaluation(Entry(recipe), (sample,), session)
+        parts = tuple(Fold(sample.train, fold.valid) for fold in self.folds)
+        if not row.ok or (dealt := row.on_rows_of(parts)) is None:
+            return None
+        tried = replace(dealt, entry=replace(entry, recipe=recipe))
+        return self.study.task.kind.with_threshold(self.study.task, tried)

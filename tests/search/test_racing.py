@@ -9,6 +9,7 @@ import pytest
 from estimators import Scripted, fits
 
 from automl import RunError
+from automl.cli import main
 
 CHEAP = ["lr", "knn", "nb", "dt", "svm", "ridge", "qda", "lda", "dummy"]
 
@@ -123,15 +124,43 @@ def rings(rows, noise):
     return pd.DataFrame(x).assign(y=np.sin(40 * np.hypot(*x.T)) + noise * rng.normal(size=rows) > 0)
 
 
-def test_a_costly_model_is_spared_its_folds_unless_it_could_win(make_table, start):
-    losing = start(make_table(12_000), fold=5)
-    losing.compare_models(["lr", "knn"], race=True, verbose=False)
-    row = losing.pull().loc["knn"]
-    assert row["Status"].startswith("raced out: on a sample")
+def test_a_costly_model_is_spared_its_folds_unless_it_could_win(make_table, start, tmp_path):
+    make_table(17_000).to_csv(tmp_path / "table.csv", index=False)
+    losing = start(tmp_path / "table.csv", fold=5)
+    losing.compare_models(["lr", "et"], race=True, verbose=False)
+    row = losing.pull().loc["et"]
+    assert row["Status"] == "raced out: on a sample of 4,760 rows, with 25 trees"
     assert row["Behind"] > 0.01
-    winning = start(rings(12_000, noise=0.1), fold=5)
-    winning.compare_models(["dt", "knn"], race=True, verbose=False)
-    assert winning.verdict().winner == "knn"
+    losing.save_report(tmp_path / "run")
+    assert main(["reproduce", str(tmp_path / "run")]) == 0
+    winning = start(rings(17_000, noise=0.1), fold=5)
+    model = winning.compare_models(["lightgbm", "et"], race=True, verbose=False)
+    assert winning.verdict().winner == "et"
+    assert len(model.estimator_.estimators_) == 100
+
+
+def test_an_idle_worker_runs_ahead_and_its_failures_change_no_row(start, tmp_path):
+    table, boards = rings(8000, noise=0.1).rename(columns=str), []
+    for n_jobs in (1, 2):
+        experiment = start(table, fold=4, n_jobs=n_jobs, normalize=False)
+        in_second_fold = experiment.get_config("X_train").iloc[experiment.get_config("folds")[1][1]]
+        weak = Scripted("raise", str(tmp_path / f"{n_jobs}"), unless_sees=in_second_fold.iloc[0, 0])
+        experiment.compare_models([weak, "rf"], race=True, verbose=False)
+        boards.append(experiment.pull().drop(columns="TT (Sec)"))
+        assert len(fits(weak.log)) == n_jobs
+    pd.testing.assert_frame_equal(*boards, check_exact=True)
+    assert boards[1].loc["Scripted", "Status"] == "raced out: after 1 of 4 folds"
+
+
+@pytest.mark.parametrize(("positives", "folds"), [(0.5, 5), (0.01, 10)])
+def test_a_race_on_a_huge_table_uses_only_the_folds_that_it_needs(start, positives, folds):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=300_000)
+    experiment = start(
+        pd.DataFrame({"x": x, "y": rng.uniform(size=len(x)) < 2 * positives * x}), fold=10
+    )
+    model = experiment.compare_models(["nb", "dummy"], sort="AUC", race=True, verbose=False)
+    assert len(experiment.get_predictions(model)) == 21_000 * folds
 
 
 def test_a_raced_out_row_shows_its_gap_on_the_leaders_same_folds(make_table, start):
