@@ -30,6 +30,11 @@ TABLES = {
         "modeldata/credit_data": "Status",
         "modeldata/mlc_churn": "churn",
         "modeldata/cells": "class",
+        "modeldata/wa_churn": "churn",
+        "modeldata/hpc_data": "class",
+        "modeldata/ad_data": "Class",
+        "AER/SwissLabor": "participation",
+        "carData/Arrests": "released",
     },
     "regression": {
         "insurance": "charges",

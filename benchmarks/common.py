@@ -1,5 +1,6 @@
 """What the benchmarks share: the tables, the peers' environments, timing and printing."""
 
+import compileall
 import contextlib
 import json
 import os
@@ -55,6 +56,8 @@ REQUIREMENTS = {
     "autogluon": ["autogluon.tabular[lightgbm,xgboost,catboost,fastai]"],
 }
 AUTOML = [sys.executable, "-m", "automl"]
+# pip gives the peers bytecode. A checkout has none where Python is told not to write it.
+compileall.compile_dir(HERE.parent / "automl", quiet=1)
 
 
 def peer(name, *arguments):

@@ -12,9 +12,11 @@ import numpy as np
 import psutil
 from common import AUTOML, generated, progress, run, show
 
+# Rows, columns, classes, and the rows in a cluster. Small clusters make a forest win.
 SHAPES = {
     "tall": (100_000, 50, 2),
     "taller": (1_000_000, 50, 2),
+    "clusters": (1_000_000, 50, 2, 50),
     "wide": (200, 20_000, 2),
     "classes": (10_000, 20, 100),
 }
@@ -28,11 +30,13 @@ def watch_memory(peaks, done):
         time.sleep(0.1)
 
 
-def measure(rows, columns, classes, folder):
+def measure(folder, rows, columns, classes, alike=1):
     path = Path(folder) / "table.csv"
     # Skewed columns: on bell-shaped ones the quick qda wins, and the race would be too easy.
-    table = generated(rows, columns, classes)
-    np.exp(table.drop(columns="y")).round(4).assign(y=table["y"]).to_csv(path, index=False)
+    table = generated(rows // alike, columns, classes)
+    table = table.loc[table.index.repeat(alike)].sample(frac=1, random_state=0)
+    jitter = np.random.default_rng(0).normal(scale=0.1 * (alike > 1), size=(rows, columns))
+    np.exp(table.drop(columns="y") + jitter).round(4).assign(y=table["y"]).to_csv(path, index=False)
     peaks, done = [], threading.Event()
     threading.Thread(target=watch_memory, args=(peaks, done), daemon=True).start()
     seconds, output = run([*AUTOML, "compare", path, "--target", "y", "--race", "--format", "json"])
@@ -54,4 +58,4 @@ def measure(rows, columns, classes, folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        show([measure(*SHAPES[name], folder) for name in sys.argv[1:] or SHAPES], 1)
+        show([measure(folder, *SHAPES[name]) for name in sys.argv[1:] or SHAPES], 1)
