@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 
 
 class Scripted(ClassifierMixin, BaseEstimator):
@@ -64,6 +65,23 @@ class SlowGuess(DummyClassifier):
     def fit(self, X, y):
         time.sleep(1)
         return super().fit(X, y)
+
+
+class Waiting(ClassifierMixin, BaseEstimator):
+    """Nearest neighbours, once another model has logged `count` fits."""
+
+    def __init__(self, log=None, count=0):
+        self.log, self.count = log, count
+
+    def fit(self, X, y):
+        deadline = time.monotonic() + 60
+        while len(fits(self.log)) < self.count and time.monotonic() < deadline:
+            time.sleep(0.01)
+        self.inner_, self.classes_ = KNeighborsClassifier().fit(X, y), np.unique(y)
+        return self
+
+    def predict(self, X):
+        return self.inner_.predict(X)
 
 
 def fits(log):

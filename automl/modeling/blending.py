@@ -22,7 +22,7 @@ def fit_blend(rule: Combiner, terms: Array, loss: Loss, weights: Array | None) -
     rows = terms.shape[1]
     mass = np.ones(rows) if weights is None else weights / weights.mean()
     chosen = _greedy(terms, loss, mass) if rule.weights is None else np.array(rule.weights, float)
-    if rule.method == "hedged blend":
+    if rule.method != "blend":
         # On few rows, one of many members is best by luck, and greed gives it all the weight. So
         # the weights are drawn towards the best few members, as if by a hundred more rows.
         chosen = rows * chosen / chosen.sum()

@@ -15,6 +15,8 @@ CALIBRATIONS = ("sigmoid", "isotonic", "temperature")
 # Forests and neighbours say exactly 0 and 1, whose logits are infinite.
 SMALLEST_PROBABILITY = 1e-6
 UNSEEN_DECISION = -10.0
+# Added to each probability in a product, so that no one member can rule a class out.
+LEAST_FACTOR = 1e-3
 
 
 def _from_probabilities(scores: Array) -> Prediction:
@@ -43,6 +45,32 @@ class Blend:
         weighted = (w * member.scores for w, member in zip(self.weights, members, strict=True))
         mean, kind = np.asarray(sum(weighted)), members[0].kind
         return _from_probabilities(mean) if kind == "probability" else Prediction.of(mean, kind)
+
+    def without_idle(self) -> "tuple[Array, Blend]":
+        """The positions of the members that count, and the blend of those alone."""
+        used = np.flatnonzero(self.weights)
+        return used, Blend(self.weights[used])
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """Half a weighted mean of probabilities, and half their product, each raised to a power.
+
+    A mean is never surer than its surest member. A product is, where members agree.
+    """
+
+    weights: Array
+    powers: Array
+
+    def combine(self, members: Sequence[Prediction]) -> Prediction:
+        pairs = zip(self.powers, members, strict=True)
+        logs = sum(power * np.log(member.scores + LEAST_FACTOR) for power, member in pairs)
+        mean = Blend(self.weights).combine(members).scores
+        return _from_probabilities(mean + special.softmax(logs, axis=1))
+
+    def without_idle(self) -> "tuple[Array, Mixture]":
+        used = np.flatnonzero(self.weights + self.powers)
+        return used, Mixture(self.weights[used], self.powers[used])
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,13 +111,13 @@ class Calibration:
         return _from_probabilities(np.column_stack(both if len(columns) == 1 else columns))
 
 
-FittedCombiner = Blend | Stack | Temperature | Calibration
+FittedCombiner = Blend | Mixture | Stack | Temperature | Calibration
 
 
 @dataclass(frozen=True, eq=False)
 class Combiner:
-    """`method` is "blend" (with `weights`, or greedy), "hedged blend", "stack" (with `meta`) or
-    a calibration. With `balanced`, the classes count equally in what it learns. With
+    """`method` is "blend" (with `weights`, or greedy), "hedged blend", "mixture", "stack" (with
+    `meta`) or a calibration. With `balanced`, the classes count equally in what it learns. With
     `evens_folds`, each fold counts as if it had the class shares of all.
     """
 

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from automl.modeling.combiners import Blend, Calibration, Stack
+from automl.modeling.combiners import Blend, Calibration, Mixture, Stack
 from automl.modeling.fitting import Fitted, FittedSingle
 
 
@@ -24,6 +24,11 @@ def parts(fitted: Fitted) -> Iterator[str]:
         yield "weighted mean of"
         weighted = sorted(zip(combiner.weights, members, strict=True), key=lambda pair: -pair[0])
         members = [f"{weight:.2f} {member}" for weight, member in weighted]
+    elif isinstance(combiner, Mixture):
+        yield "half weighted mean, half product of"
+        each = zip(combiner.weights, combiner.powers, members, strict=True)
+        by_part = sorted(each, key=lambda one: -one[0] - one[1])
+        members = [f"weight {w:.2f}, power {power:.2f}: {member}" for w, power, member in by_part]
     elif isinstance(combiner, Stack):
         yield f"{_name(combiner.meta.estimator)} over"
     else:

@@ -10,7 +10,7 @@ from automl.data.split import Fold
 from automl.data.task import Task
 from automl.execution.scheduler import INTERRUPTED
 from automl.execution.session import Session
-from automl.modeling.combiners import Blend
+from automl.modeling.combiners import Blend, Mixture
 from automl.modeling.fitting import Fitted, FittedCombined
 from automl.modeling.model import Design, Model, Origin
 from automl.modeling.profile import Profile, independent_rows, profile_answers, profile_columns
@@ -81,9 +81,9 @@ def _fitted(
 ) -> Fitted:
     if isinstance(recipe, Combined):
         combiner, members = study.combiner(recipe, folds), list(recipe.members)
-        if isinstance(combiner, Blend):  # Members without weight need no fit.
-            members = [members[index] for index in np.flatnonzero(combiner.weights)]
-            combiner = Blend(combiner.weights[combiner.weights > 0])
+        if isinstance(combiner, Blend | Mixture):  # Members without weight need no fit.
+            used, combiner = combiner.without_idle()
+            members = [members[position] for position in used]
         _run(study, [member for member in members if isinstance(member, Single)], rows, session)
         return FittedCombined([_fitted(study, m, rows, folds, session) for m in members], combiner)
     _run(study, [recipe], rows, session)

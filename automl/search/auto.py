@@ -29,7 +29,7 @@ from automl.search.racing import Race, race_within_budget
 from automl.settings import Auto
 from automl.wording import spelled
 
-_TUNED_FAMILIES, _MOST_MEMBERS, _MOST_TRIALS = 3, 15, 100
+_TUNED_FAMILIES, _MOST_TRIALS = 3, 100
 # Past this many cells per second of one worker's budget, trying more models beats more folds.
 _CELLS_PER_SECOND, _FEWER_FOLDS = 1_000, 5
 _FEW_ROWS = 1_000
@@ -180,9 +180,9 @@ class _Search:
         race = Race(study, self._until(1.0), self.folds, self.metric)
         try:
             race_within_budget(race, entries, 0.4, then=self._by_use_in_a_blend)
-            # A beaten model adds more to the blend than tuning does, so the better ones finish.
-            beaten = self._ranked(list(race.out.values()))[:_MOST_MEMBERS]
-            study.run([row.entry for row in beaten], self.folds, self._until(0.8))
+            # A beaten model adds more to the blend than tuning does, so those finish too.
+            beaten = self._ranked(list(race.out.values()))
+            study.run([row.entry for row in beaten], self.folds, self._until(1.0))
         finally:
             for entry in entries:
                 row = study.evaluation(entry, self.folds, self.session)
@@ -240,7 +240,8 @@ class _Search:
         members = [row.entry for row in self.finished if row.recipe.id != BASELINE]
         if len(members) < 2:
             return
-        entry = ensembles.blend(self.study, members, method="hedged blend")
+        method = "mixture" if self.study.task.target.classes else "hedged blend"
+        entry = ensembles.blend(self.study, members, method=method)
         blend = self._keep(self._derived(entry))
         self._challenge(blend)
         # The best single model's score is the luckiest of hundreds, and the blend's is

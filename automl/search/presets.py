@@ -32,6 +32,8 @@ def presets(study: Study) -> list[Entry]:
         strong[1:1] = [replace(recipe, floors_target=True) for recipe in _multiplicative(study)]
     leaf = 3 if study.size.rows < _SMALL_ROWS else 5
     strong.append(_preset(study, "et", "smooth", min_samples_leaf=leaf, max_features=0.5))
+    if study.task.target.classes:
+        strong += _for_a_product(study)
     registry = in_running_order(
         study, [study.entry(spec.id) for spec in study.registry if spec.turbo]
     )
@@ -139,6 +141,18 @@ def _kernels(study: Study) -> list[Single]:
     if study.size.width > _MOST_RANKED_COLUMNS:
         return []
     return [_prepared(study, _preset(study, "svm", "ranks", C=2.0, epsilon=0.2), _ranks(study))]
+
+
+def _for_a_product(study: Study) -> list[Single]:
+    """A forest that knows single rows, and a model that knows only each column's smooth effect."""
+    sharp = _preset(study, "et", "sharp", criterion="entropy", max_features=0.7, n_estimators=60)
+    if study.size.rows >= _NETWORK_ROWS or study.size.width > _MOST_RANKED_COLUMNS:
+        return [sharp]
+    additive = _preset(study, "lr", "splines", C=0.3, max_iter=200, tol=1e-3)
+    return [
+        _prepared(study, additive, _ranks(study), SplineTransformer(n_knots=4, degree=2)),
+        sharp,
+    ]
 
 
 def _suits_poisson(study: Study) -> bool:

@@ -194,3 +194,18 @@ def test_a_graph_that_disagrees_is_not_written(experiment, tmp_path, monkeypatch
     with pytest.raises(InputError, match="differ from the model's by up to"):
         export(model, tmp_path / "model")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.filterwarnings("ignore:.*converge")
+@pytest.mark.parametrize("classes", [("no", "yes"), "abc"])
+def test_the_searchs_blend_exports_saves_and_refits(start, mixed, tmp_path, clock, classes):
+    clock.seconds_per_fit = 0.8
+    experiment, rows = start(mixed(classes), fold=2), mixed(classes, seed=1)
+    model = experiment.auto_model("Log Loss", 1, **QUIET)
+    assert "half product" in repr(model)
+    assert_exports(model, rows, tmp_path)
+    _, path = experiment.save_model(model, tmp_path / "saved", **QUIET)
+    assert (
+        experiment.load_model(path, **QUIET).predict_proba(rows) == model.predict_proba(rows)
+    ).all()
+    assert experiment.finalize_model(model).score(rows, rows["y"]) > 0.6

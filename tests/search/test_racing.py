@@ -2,11 +2,12 @@
 
 import itertools
 
+import joblib
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from estimators import Scripted, fits
+from estimators import Scripted, Waiting, fits
 
 from automl import RunError
 from automl.cli import main
@@ -139,13 +140,14 @@ def test_a_costly_model_is_spared_its_folds_unless_it_could_win(make_table, star
     assert len(model.estimator_.estimators_) == 100
 
 
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs a second worker")
 def test_an_idle_worker_runs_ahead_and_its_failures_change_no_row(start, tmp_path):
     table, boards = rings(8000, noise=0.1).rename(columns=str), []
     for n_jobs in (1, 2):
         experiment = start(table, fold=4, n_jobs=n_jobs, normalize=False)
         in_second_fold = experiment.get_config("X_train").iloc[experiment.get_config("folds")[1][1]]
         weak = Scripted("raise", str(tmp_path / f"{n_jobs}"), unless_sees=in_second_fold.iloc[0, 0])
-        experiment.compare_models([weak, "rf"], race=True, verbose=False)
+        experiment.compare_models([weak, Waiting(weak.log, n_jobs)], race=True, verbose=False)
         boards.append(experiment.pull().drop(columns="TT (Sec)"))
         assert len(fits(weak.log)) == n_jobs
     pd.testing.assert_frame_equal(*boards, check_exact=True)

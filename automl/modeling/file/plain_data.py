@@ -57,6 +57,7 @@ _PARTS = {
     "words": _layout(encoding.Words, "column names words idf"),
     "gaps": _layout(encoding.Gaps, "columns names"),
     "blend": _layout(combiners.Blend, "weights"),
+    "mixture": _layout(combiners.Mixture, "weights powers"),
     "stack": _layout(combiners.Stack, "meta"),
     "temperature": _layout(combiners.Temperature, "sharpness"),
     "calibration": _layout(combiners.Calibration, "method curves"),

@@ -184,6 +184,10 @@ def _finite(scores: Tensor) -> Tensor:
 def _combined(combiner: Any, members: Sequence[Answer]) -> Tensor:
     if isinstance(combiner, combiners.Blend):
         return total([m.scores * float(w) for m, w in zip(members, combiner.weights, strict=True)])
+    if isinstance(combiner, combiners.Mixture):
+        pairs = zip(members, combiner.powers, strict=True)
+        logs = total([log(m.scores + combiners.LEAST_FACTOR) * float(power) for m, power in pairs])
+        return _combined(combiners.Blend(combiner.weights), members) + softmax(logs)
     evidence, against_rest = _finite(members[0].scores), isinstance(combiner, combiners.Calibration)
     if members[0].probability:
         least = combiners.SMALLEST_PROBABILITY

@@ -11,9 +11,11 @@ from automl.arrays import Array
 from automl.metrics.outcome import Prediction, ScoreKind
 from automl.modeling.blending import BLENDS, fit_blend
 from automl.modeling.combiners import (
+    LEAST_FACTOR,
     Calibration,
     Combiner,
     FittedCombiner,
+    Mixture,
     Stack,
     Temperature,
     evidence_of,
@@ -22,6 +24,8 @@ from automl.modeling.combiners import (
 from automl.modeling.estimators import weight_argument
 from automl.modeling.weighting import as_repeats, even_classes, even_folds
 from automl.tasks.classification.fitting import fit_classifier
+
+_POWER_PENALTY, _LEAST_POWER, _ENOUGH_SCORES = 2.0, 0.02, 40_000
 
 
 def default_meta_model() -> Any:
@@ -36,16 +40,17 @@ def fit_combiner(
         weights = even_folds(y, weights, folds)
     if rule.balanced:
         weights = even_classes(y, weights)
-    if rule.method in BLENDS:
+    mass = np.ones(len(y)) if weights is None else weights / weights.mean()
+    if rule.method in (*BLENDS, "mixture"):
         of_truth = np.array([member.scores[np.arange(len(y)), y] + 1e-15 for member in members])
-        return fit_blend(rule, of_truth, lambda chance: -np.log(chance), weights)
+        blend = fit_blend(rule, of_truth, lambda chance: -np.log(chance), weights)
+        return blend if rule.method in BLENDS else Mixture(blend.weights, _powers(members, y, mass))
     if rule.method == "stack":
         matrix = side_by_side(members)
         if weights is not None and weight_argument(rule.meta) is None:
             rows, weights = as_repeats(weights), None
             matrix, y = matrix[rows], y[rows]
         return Stack(fit_classifier(rule.meta, matrix, y, weights, n_classes))
-    mass = np.ones(len(y)) if weights is None else weights / weights.mean()
     if rule.method == "temperature":
         return Temperature(_sharpness(evidence_of(members[0], against_rest=False), y, mass))
     evidence = evidence_of(members[0], against_rest=True)
@@ -60,6 +65,22 @@ def plain_average(members: Sequence[Prediction], kind: ScoreKind) -> Prediction:
     if kind == "decision":
         mean = special.logit(mean.clip(1e-6, 1 - 1e-6))
     return Prediction.of(mean, kind)
+
+
+def _powers(members: Sequence[Prediction], y: Array, mass: Array) -> Array:
+    """None is negative, or a product could read each fold's classes from the other folds'."""
+    rows = slice(None, None, members[0].scores.size // _ENOUGH_SCORES + 1)
+    logs = np.log([member.scores[rows].ravel() + LEAST_FACTOR for member in members])
+    truth, mass = np.eye(members[0].scores.shape[1])[y[rows]], mass[rows, None]
+
+    def loss(powers: Array) -> tuple[float, Array]:
+        said = special.log_softmax((powers @ logs).reshape(truth.shape), axis=1)
+        slope = logs @ (mass * (np.exp(said) - truth)).ravel() + 2 * _POWER_PENALTY * powers
+        return -(mass * truth * said).sum() + _POWER_PENALTY * powers @ powers, slope
+
+    even, bounds = np.full(len(members), 1 / len(members)), optimize.Bounds(0)
+    powers = optimize.minimize(loss, even, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return np.where(powers < _LEAST_POWER, 0, powers)
 
 
 def _smoothed(member: Array, mass: Array) -> Array:
