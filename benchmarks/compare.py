@@ -17,6 +17,7 @@ from common import (
     AUTOML,
     DATA,
     REGRESSION_TARGETS,
+    REGRESSIONS,
     TARGETS,
     answer,
     peer,
@@ -26,7 +27,11 @@ from common import (
     show,
 )
 
-TABLES = [*TARGETS, "penguins", "home loans", "churn", "health insurance", *REGRESSION_TARGETS]
+TABLES = [
+    *("penguins", "diabetes", "titanic", "juice", "home loans", "churn", "satellite"),
+    *("health insurance", "credit", "crashes", "school results", "bank", "diamond cut"),
+    *("concrete", "insurance", "house", "bike", "weekly pay"),
+]
 LARGE_ROWS, SHORT_SECONDS = 15_000, 6
 SAME_SPLIT = ["--time-column", "false", "--fold-groups", "false"]
 PEERS = (("pycaret4", -1), ("pycaret3", -1), ("pycaret3", 1), ("pycaret4", 1))
@@ -72,9 +77,7 @@ def seconds_to_winner(path, target):
 
 
 def measure(name, folder):
-    task, metric = (
-        ("regression", "R2") if name in REGRESSION_TARGETS else ("classification", "Accuracy")
-    )
+    task, metric = ("regression", "R2") if name in REGRESSIONS else ("classification", "Accuracy")
     path, target = DATA / f"{name}.csv", (TARGETS | REGRESSION_TARGETS).get(name, "label")
     if target == "label":
         r_table(name).to_csv(path := folder / "table.csv", index=False)

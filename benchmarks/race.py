@@ -3,25 +3,32 @@
 import sys
 
 import pandas as pd
-from common import TARGETS, progress, r_table, show, start
+from common import REGRESSIONS, TARGETS, progress, r_table, show, start
+
+from automl import RegressionExperiment
 
 SMALL = ["iris", "diabetes", "titanic", "juice", "penguins", "home loans"]
+# None of these had a part in choosing the rules.
 LARGE = [
-    "credit",
-    "bank",
-    "health insurance",
-    "crashes",
     "diamond cut",
-    "airport weather",
-    "storms",
+    "school results",
+    "mothers",
+    "patients",
+    "voters",
+    "weekly pay",
+    "vocabulary",
 ]
 
 
 def regrets(name, seed):
     """A race reads scores alone, so it can be replayed on the full comparison's records."""
-    table = name if name in TARGETS else r_table(name)
-    experiment = start(table, "label", session_id=seed)
-    for metric in ("Accuracy", "AUC", "Macro F1"):
+    if name in REGRESSIONS:
+        experiment = RegressionExperiment().setup(
+            r_table(name), "label", session_id=seed, verbose=False
+        )
+    else:
+        experiment = start(name if name in TARGETS else r_table(name), "label", session_id=seed)
+    for metric in ("R2",) if name in REGRESSIONS else ("Accuracy", "AUC", "Macro F1"):
         experiment.compare_models(sort=metric, verbose=False)
         full = experiment.pull()
         experiment.compare_models(sort=metric, race=True, verbose=False)
