@@ -1,7 +1,7 @@
 """The object style. `Experiment` holds signatures and docstrings, and no logic.
 
-Its calls are in four files, in the order of the work: preparing, searching, using and monitoring.
-They import what they need when called, so that workers start before scikit-learn is loaded here,
+Its files follow the order of the work: preparing, searching, analyzing, using and monitoring.
+Each call imports what it needs, so that workers start before scikit-learn is loaded here,
 and plotting and tuning cost nothing until they are used.
 """
 

@@ -106,7 +106,8 @@ class Searching(Preparing):
         tune_threshold : bool
             Rank each model at its own best threshold.
         race : bool
-            Stop fitting a model as soon as it cannot win.
+            Stop fitting a model as soon as it cannot win. On a huge table, use only as many
+            folds as are needed, unless `fold` is given here.
         verbose : bool
             Print progress and the scores.
 

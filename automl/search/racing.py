@@ -248,6 +248,8 @@ class Race:
 
 def folds_to_race(study: Study, folds: tuple[Fold, ...]) -> tuple[Fold, ...]:
     """The first folds that score so many independent rows that more would change nothing."""
+    if not isinstance(study.task.settings.fold_strategy, str):
+        return folds  # The first folds of the user's own splitter may be unlike the rest.
     strata = study.task.strata
     for count in range(2, len(folds)):
         rows = np.unique(scored_rows(folds[:count]))

@@ -163,6 +163,8 @@ def test_a_race_on_a_huge_table_uses_only_the_folds_that_it_needs(start, positiv
     )
     model = experiment.compare_models(["nb", "dummy"], sort="AUC", race=True, verbose=False)
     assert len(experiment.get_predictions(model)) == 21_000 * folds
+    model = experiment.compare_models(["nb", "dummy"], fold=10, race=True, verbose=False)
+    assert len(experiment.get_predictions(model)) == 210_000
 
 
 def test_a_raced_out_row_shows_its_gap_on_the_leaders_same_folds(make_table, start):
