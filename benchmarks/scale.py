@@ -1,4 +1,7 @@
-"""Races on generated tables: wall time, and the peak memory of all processes together."""
+"""Races on generated tables: wall time, and the peak memory of all processes together.
+
+Name the shapes to run, or none for all. A flag such as --engine=fastest is passed on.
+"""
 
 import contextlib
 import json
@@ -20,6 +23,7 @@ SHAPES = {
     "wide": (200, 20_000, 2),
     "classes": (10_000, 20, 100),
 }
+FLAGS = [word for word in sys.argv[1:] if word.startswith("-")]
 
 
 def watch_memory(peaks, done):
@@ -39,7 +43,9 @@ def measure(folder, rows, columns, classes, alike=1):
     np.exp(table.drop(columns="y") + jitter).round(4).assign(y=table["y"]).to_csv(path, index=False)
     peaks, done = [], threading.Event()
     threading.Thread(target=watch_memory, args=(peaks, done), daemon=True).start()
-    seconds, output = run([*AUTOML, "compare", path, "--target", "y", "--race", "--format", "json"])
+    seconds, output = run(
+        [*AUTOML, "compare", path, "--target", "y", "--race", *FLAGS, "--format", "json"]
+    )
     done.set()
     board = json.loads(output)
     progress({row["id"]: (row["Status"], round(row["TT (Sec)"] or 0, 1)) for row in board})
@@ -58,4 +64,5 @@ def measure(folder, rows, columns, classes, alike=1):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        show([measure(folder, *SHAPES[name]) for name in sys.argv[1:] or SHAPES], 1)
+        names = [word for word in sys.argv[1:] if word not in FLAGS]
+        show([measure(folder, *SHAPES[name]) for name in names or SHAPES], 1)

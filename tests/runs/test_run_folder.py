@@ -335,6 +335,14 @@ def test_a_folder_of_format_3_still_reads(reproduce):
     assert main(["run", str(folder / "config.toml")]) == 0
 
 
+def test_the_searchs_blend_of_format_3_still_predicts():
+    folder = FIXTURES.with_name("format-3")
+    model = load_model(folder / "mixture.automl", **QUIET)
+    expected = pd.read_csv(folder / "mixture-scores.csv")
+    rows = pd.read_csv(FIXTURES / "table.csv").head(len(expected))
+    assert model.predict_proba(rows) == pytest.approx(expected.to_numpy(), abs=1e-6)
+
+
 def test_a_race_on_samples_and_a_run_cut_short_reproduce(
     make_table, start, tmp_path, capsys, clock
 ):
