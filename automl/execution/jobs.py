@@ -4,11 +4,13 @@ import math
 import random
 import time
 from collections import OrderedDict
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 
 from automl.arrays import Array
 from automl.data.schema import Schema
@@ -40,7 +42,8 @@ class Dataset:
 class Job:
     """`key` covers all that the result depends on, and `input_key` all that the matrices do.
 
-    `seconds` is set only for a last fit within a budget, which leaves no fold record.
+    `seconds` is set only for a last fit within a budget, which leaves no fold record. A forest
+    grows its trees on `threads` threads, and is the same on any number.
     """
 
     key: str
@@ -50,6 +53,7 @@ class Job:
     options: Preprocessing
     keep_model: bool
     edited: float
+    threads: int
     seconds: float = math.inf
 
 
@@ -124,7 +128,8 @@ def _fit_and_predict(job: Job, inputs: _Inputs) -> Record:
         train = replace(train, matrix=train.matrix.copy(), y=train.y.copy(), weights=weights)
         valid = None if valid is None else valid.copy()
     started = time.perf_counter()
-    fitted = fit_single(job.recipe, train, job.seconds)
+    with parallel_config("threading", n_jobs=job.threads) if job.threads > 1 else nullcontext():
+        fitted = fit_single(job.recipe, train, job.seconds)
     prediction = None if valid is None else fitted.estimator.predict(valid)
     return Record(
         prediction, time.perf_counter() - started, fitted=fitted if job.keep_model else None

@@ -60,8 +60,11 @@ class Runner:
         self.workers = min(
             worker_count(settings.n_jobs), max(1, int(usable_memory() / 2 / per_worker))
         )
-        if size.rows * size.width < _SMALL_TABLE_CELLS:
+        small = size.rows * size.width < _SMALL_TABLE_CELLS
+        if small:
             self.workers = min(self.workers, _MOST_WORKERS_FOR_SMALL)
+        # The other workers are idle during a last fit, so it may use their cores.
+        self._last_fit_threads = 1 if small or self._cluster else self.workers
         self.free_memory = max(usable_memory() - self.workers * per_worker, usable_memory() / 2)
 
     @contextlib.contextmanager
@@ -131,6 +134,7 @@ class Runner:
             fold=fold,
             options=self._options,
             keep_model=not len(fold.valid) or fold.is_holdout,
+            threads=self._last_fit_threads if recipe.family and not len(fold.valid) else 1,
             edited=max(recipe.identity.edited, self._options_identity.edited),
         )
 

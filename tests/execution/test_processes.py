@@ -10,6 +10,7 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
@@ -229,3 +230,15 @@ def test_lightening_the_ensembles_applies_and_changes_no_result(script):
         """
     )
     assert process.communicate(timeout=120) == ("True True\n", "")
+
+
+def test_a_forest_is_the_same_when_its_last_fit_has_every_core(start):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(2000, 40))).add_prefix("x")
+    table["y"] = table["x0"] + rng.normal(size=len(table)) > 0
+    alone, shared = (
+        start(table, n_jobs=n_jobs).create_model("rf", n_estimators=9, verbose=False)
+        for n_jobs in (1, 2)
+    )
+    rows = table.drop(columns="y")
+    assert np.array_equal(alone.predict_proba(rows), shared.predict_proba(rows))
