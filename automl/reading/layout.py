@@ -17,6 +17,7 @@ HEAD_ROWS = 100
 FOOT_ROWS = 12
 _COLUMNS_JUDGED = 200
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|合計|総計|計):?")
+_DASHES = re.compile(r"\s*[-–—]+\s*")
 _NUMBER = re.compile(r"\W*\d[\d\W]*(?:[eE][-+]?\d+\s*)?")
 
 Row = Sequence[object]
@@ -173,6 +174,8 @@ def _describes_columns(rows: Sequence[Row], position: int) -> bool:
     """Whether a row holds units or subheadings: only words, where the rows below have numbers."""
     if position >= len(rows) or len(rows[position]) < 2:
         return False
+    if _is_dashes(rows[position]):  # Unless dashes are how this file writes an empty row.
+        return not any(map(_is_dashes, rows[position + 1 :]))
     over_numbers, recurs = _compared(rows, position)
     words = [cell for cell in over_numbers if not is_gap(cell)]
     if any(recurs) or any(re.match(r"\W*\d", cell) for cell in words):
@@ -180,6 +183,10 @@ def _describes_columns(rows: Sequence[Row], position: int) -> bool:
     # One word may be a stray cell in a row of data, unless nothing else there looks like data.
     alone = filled(rows[position]) == 1 or len(over_numbers) > 1
     return len(words) > 1 or (len(words) == 1 and alone)
+
+
+def _is_dashes(row: Row) -> bool:
+    return bool(row) and all(_DASHES.fullmatch(str(cell)) for cell in row)
 
 
 def _is_number(cell: object) -> bool:

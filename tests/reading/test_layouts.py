@@ -40,13 +40,14 @@ def assert_whole(frame, names=TABLE.columns):
         (TABLE.to_string(index=False), "t.txt"),
         (HEADER + "mm,cm,\n" + BODY, "t.csv"),
         (HEADER + "$,-,text\n" + BODY, "t.csv"),
+        (HEADER + "-,--,-\n" + BODY, "t.csv"),
         (HEADER + BODY + "\nSum of all: 12\nEnd\n", "t.csv"),
         (HEADER + BODY + "Source: our survey,,\n", "t.csv"),
         (bz2.compress((HEADER + BODY).encode()), "t.bz2"),
         (lzma.compress((HEADER + BODY).encode()), "t.xz"),
         (ARFF + "@data\n" + BODY.replace("low", "'low'"), "t.arff"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_the_table_is_found(tmp_path, content, name):
     path = saved(tmp_path, content, name)
