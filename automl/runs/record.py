@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from automl.data.split import Fold, digest
+from automl.display.board import conclusion
 from automl.display.privacy import scrubbed
 from automl.errors import InputError
 from automl.metrics.registry import Metric, Metrics
@@ -146,7 +147,7 @@ def _circumstances(study: Study, board: Leaderboard) -> Record:
     """What may differ between two runs that found the same."""
     settings = study.task.settings
     return {
-        "verdict": board.verdict and asdict(board.verdict),
+        "verdict": board.verdict and asdict(board.verdict) | {"lines": conclusion(study, board)},
         "steps": [asdict(step) for step in study.history.search.steps],
         "machine": {
             "python": platform.python_version(),

@@ -132,7 +132,7 @@ def test_auto_reports_its_model_and_is_not_repeated(stub_pages, fits, reproduce,
     assert main(arguments) == 0
     again = capsys.readouterr().out
     assert (fits, again[:4]) == ([], "Step")
-    assert "leads with" in again
+    assert "leads with" in again and "false alarm" in " ".join(again.split())
     assert set(again.split("\n")) <= set(first.split("\n"))
     assert reproduce("out").startswith("Reproduced")
 
