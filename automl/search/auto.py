@@ -20,6 +20,7 @@ from automl.results.final import fit_model
 from automl.results.history import SearchResult, Step
 from automl.results.leaderboard import leaderboard, ranked
 from automl.results.study import Study
+from automl.results.uncertainty import margins_ahead
 from automl.search import ensembles
 from automl.search.candidates import too_large
 from automl.search.ensembles import AVERAGED
@@ -32,7 +33,7 @@ from automl.wording import spelled
 _TUNED_FAMILIES, _MOST_TRIALS = 3, 100
 # Past this many cells per second of one worker's budget, trying more models beats more folds.
 _CELLS_PER_SECOND, _FEWER_FOLDS = 1_000, 5
-_FEW_ROWS = 1_000
+_FEW_ROWS, _RARE_LUCK = 1_000, 0.002
 # A last fit has more rows than a fold's, and its time grows with them.
 _MORE_ROWS = 1.25
 # To restart a worker that the deadline stopped, and to pack and send back the fitted trees.
@@ -248,7 +249,8 @@ class _Search:
         # cross-fitted. On few rows, probabilities that trust such luck are far too sure.
         few_rows = len(blend.rows) < _FEW_ROWS
         if few_rows and self.metric.reads in AVERAGED and blend in self.finished:
-            self.best = blend
+            ahead = margins_ahead(self.study.scorer, [self.best], blend, self.metric, _RARE_LUCK)
+            self.best = blend if ahead[0] <= 1 else self.best
 
     def _calibrate(self) -> None:
         self._challenge(self._derived(ensembles.calibrate(self.best.entry, "temperature")))

@@ -80,3 +80,11 @@ def test_single_precision_probabilities_sum_to_one(make_table, start):
     chances = start(table).create_model("xgboost", verbose=False).predict_proba(table)
     assert np.abs(chances.sum(1) - 1).max() < 1e-12
     assert log_loss(table["y"], chances) < 1
+
+
+def test_a_blend_that_is_far_worse_is_not_kept_on_a_small_table(make_table, start, clock):
+    clock.seconds_per_fit = 0.5
+    experiment = start(make_table(900, share=0.06), fix_imbalance=True)
+    experiment.auto_model("Log Loss", 1, verbose=False)
+    steps = experiment.pull()["Log Loss"]
+    assert steps["blend"] <= steps["tune"] + 0.02
