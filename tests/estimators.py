@@ -52,6 +52,16 @@ class Scripted(ClassifierMixin, BaseEstimator):
         return self.inner_.predict(X)
 
 
+class FewRowsOnly(Scripted):
+    def __init__(self, most):
+        super().__init__()
+        self.most = most
+
+    def _act(self, X):
+        if len(X) > self.most:
+            raise MemoryError
+
+
 class LabelsOnly(ClassifierMixin, BaseEstimator):
     def fit(self, X, y):
         self.classes_ = np.unique(y)

@@ -11,8 +11,9 @@ from automl.settings import Auto, Compare, Setup
 
 
 def compare(format: str, out: str | None = None, **options: Any) -> None:
-    # Both calls take a fold, and the flag is setup's.
-    search(Setup.among(options), Compare.among(options | {"fold": None}), out, format)
+    # Both calls take a fold. The flag is setup's, and also holds a race to that many.
+    fold = options.get("fold") if options.get("race") else None
+    search(Setup.among(options), Compare.among(options | {"fold": fold}), out, format)
 
 
 def auto(format: str, out: str | None = None, **options: Any) -> None:

@@ -107,7 +107,7 @@ class Searching(Preparing):
             Rank each model at its own best threshold.
         race : bool
             Stop fitting a model as soon as it cannot win. On a huge table, use only as many
-            folds as are needed, unless `fold` is given here.
+            folds as are needed, unless `fold` is given with it.
         verbose : bool
             Print progress and the scores.
 
@@ -182,7 +182,7 @@ class Searching(Preparing):
         study = self.study
         entry = study.entry_to_refit(estimator, engine, **params)
         entry = at_probability(study, entry, probability_threshold)
-        folds, notes = study.folds(fold, cross_validation=cross_validation)
+        folds, notes = study.folds_to_create(fold, cross_validation=cross_validation)
         self._console(verbose).notes(notes)
         with self._session(verbose) as session:
             trained = study.on_training_rows(entry, folds, session) if return_train_score else None

@@ -44,6 +44,14 @@ class SearchResult:
     """What cut the call short, to be raised once the finished rows are kept and shown."""
 
 
+def _gives_way(old: Evaluation, new: Evaluation) -> bool:
+    """A stopped row does to any later try, and one on the first folds to itself on them all."""
+    if old.recipe.identity.key != new.recipe.identity.key:
+        return False
+    start = replace(new, folds=new.folds[: len(old.folds)], threshold=old.threshold)
+    return not old.ok or (new.ok and start.key == old.key)
+
+
 class History:
     def __init__(self) -> None:
         self._results: list[SearchResult] = []
@@ -57,12 +65,7 @@ class History:
             row for row in {row.key: row for row in result.rows}.values() if row.key not in finished
         ]
         for row in new:
-            # A stopped row gives way to any later try.
-            self._listed = {
-                key: other
-                for key, other in self._listed.items()
-                if other.ok or other.recipe.identity.key != row.recipe.identity.key
-            }
+            self._listed = {k: old for k, old in self._listed.items() if not _gives_way(old, row)}
             self._listed[row.key] = replace(row, id=unique_id(row.id, self._listed.values()))
         if new or result.board:
             self._board = result.board

@@ -98,6 +98,18 @@ class Study:
             raise InputError(f"{model.name} has no parameters of its own; change its members.")
         return replace(entry, recipe=entry.recipe.with_params(params))
 
+    def folds_to_create(
+        self, fold: Any, *, cross_validation: bool
+    ) -> tuple[tuple[Fold, ...], list[str]]:
+        """As `folds`, but only the first few if the last search's leaders ran no more."""
+        folds, notes = self.folds(fold, cross_validation=cross_validation)
+        search = self.history.search
+        used = search.board.rows[0].folds if search.models and search.board else folds
+        if fold is None and len(used) < len(folds) and used == folds[: len(used)]:
+            note = f"The last race used only the first {len(used)} folds, so this model does too."
+            return used, [note]
+        return folds, notes
+
     def folds_of(self, model: Any) -> tuple[Fold, ...]:
         """The folds that a model was cross-validated on here, else the setup's."""
         known = self.history.row_of(model)

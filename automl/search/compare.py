@@ -61,10 +61,11 @@ def compare(study: Study, request: Compare, watcher: Watcher) -> SearchResult:
                 _, models = _fit_best(study, contest.rows(), contest.aim, request, session)
                 watcher.announce(_settled(contest, models))
             contest = first.decided(racing=request.race)
-            rows = contest.rows()
-            if request.holdout and request.cross_validation:
-                holdout = _on_holdout(study, rows, session)
-            rows, models = _fit_best(study, rows, contest.aim, request, session)
+            while not rows or contest.raced_again_without(rows):
+                rows = contest.rows()
+                if request.holdout and request.cross_validation:
+                    holdout = _on_holdout(study, rows, session)
+                rows, models = _fit_best(study, rows, contest.aim, request, session)
         except (KeyboardInterrupt, RunError) as stop:
             error, rows = stop, rows or contest.rows()
         # The experiment lists the rows as they were asked for, so that any metric can rank them.

@@ -54,6 +54,16 @@ class Contest:
 
         return others.get(default_aim(study.scorer, study.metrics, rows, rows_for), self)
 
+    def raced_again_without(self, rows: Sequence[Evaluation]) -> bool:
+        """If a last fit failed in `rows`, give those that were stopped for it another race."""
+        pairs = zip(self._entries, self.rows(), rows, strict=True)
+        failed = {entry: row.stopped for entry, own, row in pairs if own.ok and not row.ok}
+        if not (failed and self._request.race and self._race.out):
+            return False
+        self._skipped |= failed
+        self._run(racing=True)
+        return True
+
     def _run(self, racing: bool) -> list[Evaluation]:
         study, session = self._study, self._session
         runnable = in_running_order(study, [e for e in self._entries if not self._skipped[e]])

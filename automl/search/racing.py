@@ -248,8 +248,11 @@ class Race:
 
 def folds_to_race(study: Study, folds: tuple[Fold, ...]) -> tuple[Fold, ...]:
     """The first folds that score so many independent rows that more would change nothing."""
-    if not isinstance(study.task.settings.fold_strategy, str):
-        return folds  # The first folds of the user's own splitter may be unlike the rest.
+    # In time order, or from the user's own splitter, the first folds may be unlike the rest.
+    if study.task.splitter.times is not None or not isinstance(
+        study.task.settings.fold_strategy, str
+    ):
+        return folds
     strata = study.task.strata
     for count in range(2, len(folds)):
         rows = np.unique(scored_rows(folds[:count]))

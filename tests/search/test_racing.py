@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from estimators import Scripted, Waiting, fits
+from estimators import FewRowsOnly, Scripted, Waiting, fits
 
 from automl import RunError
 from automl.cli import main
@@ -163,8 +163,39 @@ def test_a_race_on_a_huge_table_uses_only_the_folds_that_it_needs(start, positiv
     )
     model = experiment.compare_models(["nb", "dummy"], sort="AUC", race=True, verbose=False)
     assert len(experiment.get_predictions(model)) == 21_000 * folds
+    experiment.create_model("lda", verbose=False)
+    assert experiment.get_leaderboard().loc[["nb", "lda"], "Tied"].notna().all()
     model = experiment.compare_models(["nb", "dummy"], fold=10, race=True, verbose=False)
     assert len(experiment.get_predictions(model)) == 210_000
+    assert sorted(experiment.get_leaderboard().index) == ["dummy", "lda", "nb"]
+
+
+def test_a_race_in_time_order_never_leaves_out_the_newest_folds(start):
+    x = np.random.default_rng(0).normal(size=200_000)
+    turned = np.arange(len(x)) > 0.7 * len(x)
+    table = pd.DataFrame({"x": x, "y": (x > 0) ^ turned})
+    experiment = start(table, fold=10, fold_strategy="timeseries", train_size=0.95)
+    experiment.compare_models(["nb", "dummy"], race=True, verbose=False)
+    assert experiment.pull().loc["nb", "Accuracy"] < 0.8
+
+
+def test_the_fold_flag_holds_a_race_to_every_fold(make_table, tmp_path, capsys):
+    make_table(200_000).to_csv(tmp_path / "table.csv", index=False)
+    words = ["compare", str(tmp_path / "table.csv"), "--target", "y", "--include", "nb", "--race"]
+    for flags, folds in (([], 8), (["--fold", "10"], 10)):
+        assert main([*words, *flags]) == 0
+        assert f"Means over {folds} folds" in capsys.readouterr().out
+
+
+def test_when_the_winners_last_fit_fails_the_race_is_run_without_it(make_table, start):
+    experiment = start(make_table(3000), fold=10)
+    model = experiment.compare_models([FewRowsOnly(2000), "dt", "dummy"], race=True, verbose=False)
+    assert model.name == "Decision Tree Classifier"
+    assert experiment.pull()["Status"].str[:5].to_dict() == {
+        "dt": "ok",
+        "dummy": "raced",
+        "FewRowsOnly": "faile",
+    }
 
 
 def test_a_raced_out_row_shows_its_gap_on_the_leaders_same_folds(make_table, start):
