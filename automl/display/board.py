@@ -23,8 +23,8 @@ from automl.wording import spelled
 RACED_OUT = (
     "A model that was raced out fell clearly behind and was stopped early. Its scores are from "
     "fewer rows, so they may look better than the leader's, and are never marked best. Behind is "
-    "how much better the leader did on those same rows. For a model that learned from only a "
-    "sample, that overstates the gap."
+    "how much better the leader did on those same rows. For a model that stopped on a sample, "
+    "it is the gap to the model that it lost to there, which learned from the same sample."
 )
 _SHORT_STATES = {"raced out": "raced", "timed out": "timeout"}
 _USUAL_COLUMNS, _REACH = 10, 8

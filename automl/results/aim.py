@@ -36,6 +36,8 @@ class Aim:
 
     def row(self, task: Task, row: Evaluation) -> Evaluation:
         """The same predictions, as this aim would have them cut."""
+        if row.rival:
+            row = replace(row, rival=self.row(task, row.rival))
         entry = self.entry(row.entry)
         if entry is row.entry or len(row.predictions) < 2:
             return row

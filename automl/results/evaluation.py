@@ -29,7 +29,8 @@ class Evaluation:
     """`predictions` and `seconds` hold one item per fold, or none if the model has no scores.
 
     `threshold` is the one that the final model uses. With a goal, each fold's labels come from a
-    threshold chosen on the other folds.
+    threshold chosen on the other folds. A model that was raced out on a sample keeps the `rival`
+    that it lost to, as fitted on that sample.
     """
 
     entry: Entry
@@ -41,6 +42,7 @@ class Evaluation:
     warnings: tuple[str, ...] = ()
     stopped: Failure | None = None
     threshold: float | None = None
+    rival: "Evaluation | None" = None
 
     @property
     def recipe(self) -> Recipe:

@@ -104,7 +104,8 @@ def leaderboard(
 
 def _behind(scorer: Scorer, row: Evaluation, leader: Evaluation, metric: Metric) -> float:
     """How much better the leader did on the rows that this row was scored on."""
-    if not row.predictions or (alike := leader.on_rows_of(row.folds)) is None:
+    # Against a leader that learned from more rows, a sample's gap would look too large.
+    if not row.predictions or (alike := row.rival or leader.on_rows_of(row.folds)) is None:
         return math.nan
     return metric.sign * (scorer.mean(alike, metric) - scorer.mean(row, metric)) + 0.0
 

@@ -156,7 +156,8 @@ class Race:
             return lost
         for row in standing[self.finalists :]:
             if why := beaten(row, standing[self.finalists - 1]):
-                self.out[row.entry] = replace(row, stopped=Failure(why, "raced out"))
+                rival = None if folds[0] in self.folds else standing[0]
+                self.out[row.entry] = replace(row, stopped=Failure(why, "raced out"), rival=rival)
         return None
 
     def _still_in(self, entries: list[Entry]) -> list[Entry]:

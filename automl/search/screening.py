@@ -96,7 +96,8 @@ class Screen:
             + _OF_OWN_RISE * max(ahead.mean - gap(own_before, bar_before), 0)
             + _OF_LEADERS_GAIN * max(gap(whole, bar), 0)
         )
-        return own if best_case <= margin * unit_of(scorer, bar, metric) else None
+        beaten = best_case <= margin * unit_of(scorer, bar, metric)
+        return replace(own, rival=bar) if beaten else None
 
     def _trial(self, entry: Entry, step: int) -> tuple[Recipe, Fold]:
         """Step 0 is the larger trial. The next has a quarter of its rows and of its trees."""

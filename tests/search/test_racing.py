@@ -1,6 +1,7 @@
 """Races, time limits and size limits."""
 
 import itertools
+import re
 
 import joblib
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 import psutil
 import pytest
 from estimators import FewRowsOnly, Scripted, Waiting, fits
+from sklearn.tree import DecisionTreeClassifier
 
 from automl import RunError
 from automl.cli import main
@@ -123,6 +125,20 @@ def rings(rows, noise):
     rng = np.random.default_rng(0)
     x = rng.uniform(-1, 1, (rows, 2))
     return pd.DataFrame(x).assign(y=np.sin(40 * np.hypot(*x.T)) + noise * rng.normal(size=rows) > 0)
+
+
+@pytest.mark.parametrize(("rows", "loser"), [(17_000, "ada"), (90_000, "nb")])
+def test_a_gap_on_a_sample_is_to_a_model_that_learned_from_as_few_rows(start, rows, loser):
+    table = rings(rows, noise=0.1)
+    experiment = start(table, fold=5)
+    experiment.compare_models(["dt", loser], race=True, verbose=False)
+    board = experiment.pull()
+    sample = int(re.search(r"sample of ([\d,]+)", board.loc[loser, "Status"])[1].replace(",", ""))
+    X, y = table.drop(columns="y"), table["y"]
+    tree = DecisionTreeClassifier(random_state=0).fit(X[:sample], y[:sample])
+    rival = board.loc[loser, "Accuracy"] + board.loc[loser, "Behind"]
+    assert rival == pytest.approx(tree.score(X[sample:], y[sample:]), abs=0.025)
+    assert rival < board.loc["dt", "Accuracy"] - 0.03
 
 
 def test_a_costly_model_is_spared_its_folds_unless_it_could_win(make_table, start, tmp_path):

@@ -29,7 +29,7 @@ _ROLES = {
 _OTHER_TERMS = {
     "Threshold": "The score from which a row is called positive.",
     "Behind": "How much better the leader did on the rows that this model was scored on. "
-    "If this model learned from only a sample, that overstates the gap.",
+    "If it stopped on a sample, this is the gap to the model that it lost to there.",
     "Tied": "Whether the model is too close to the leader for these rows to tell them apart. A "
     "dash means that it was not tested, as it did not run on the same folds.",
     "TT (Sec)": "The time, in seconds, to fit the model and predict one fold.",

@@ -46,7 +46,8 @@ def _against_winner(study: Study, board: Leaderboard, row: Evaluation) -> Iterat
     tied, metric = board.table.loc[row.id, "Tied"], board.sort
     if board.verdict is None or pd.isna(tied):
         if not math.isnan(gap := board.table.loc[row.id].get("Behind", math.nan)):
-            yield f"On the same rows, the leader's {metric.name} was better by {shown(gap, 4)}."
+            who = f"sample, {row.rival.name}" if row.rival else "rows, the leader"
+            yield f"On the same {who} did better on {metric.name} by {shown(gap, 4)}."
         return
     winner = next(each for each in board.rows if each.id == board.verdict.winner)
     if row is winner:
