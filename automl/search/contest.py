@@ -56,9 +56,11 @@ class Contest:
 
     def raced_again_without(self, rows: Sequence[Evaluation]) -> bool:
         """If a last fit failed in `rows`, give those that were stopped for it another race."""
+        if not (self._request.race and self._race.out):
+            return False
         pairs = zip(self._entries, self.rows(), rows, strict=True)
         failed = {entry: row.stopped for entry, own, row in pairs if own.ok and not row.ok}
-        if not (failed and self._request.race and self._race.out):
+        if not failed:
             return False
         self._skipped |= failed
         self._run(racing=True)
