@@ -45,7 +45,7 @@ class SearchResult:
 
 
 def _gives_way(old: Evaluation, new: Evaluation) -> bool:
-    """A stopped row does to any later try, and one on the first folds to itself on them all."""
+    """Whether `new` replaces `old`: the same model, which was stopped or ran fewer folds."""
     if old.recipe.identity.key != new.recipe.identity.key:
         return False
     start = replace(new, folds=new.folds[: len(old.folds)], threshold=old.threshold)

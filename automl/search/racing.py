@@ -250,9 +250,8 @@ class Race:
 def folds_to_race(study: Study, folds: tuple[Fold, ...]) -> tuple[Fold, ...]:
     """The first folds that score so many independent rows that more would change nothing."""
     # In time order, or from the user's own splitter, the first folds may be unlike the rest.
-    if study.task.splitter.times is not None or not isinstance(
-        study.task.settings.fold_strategy, str
-    ):
+    own_splitter = not isinstance(study.task.settings.fold_strategy, str)
+    if own_splitter or study.task.splitter.times is not None:
         return folds
     strata = study.task.strata
     for count in range(2, len(folds)):
