@@ -37,7 +37,7 @@ class Contest:
         self._entries = [aim.entry(entry) for entry in entries]
         self._skipped = {e: reason_to_skip(study, request, e, aim.metric) for e in self._entries}
         self._race = Race(study, session, folds, aim.metric, request.n_select, fits_finalists=True)
-        self._so_far: dict[tuple[Entry, int], Evaluation] = {}
+        self._latest: dict[Entry, Evaluation] = {}
 
     def decided(self, *, racing: bool) -> "Contest":
         """Run it. Gives this contest, or the one for the aim that has to stand in for its own."""
@@ -91,7 +91,7 @@ class Contest:
         raced_out = self._race.out.get(entry)
         if raced_out and self._request.race:
             return raced_out
-        row = self._study.evaluation(entry, self._folds, self._session)
+        row = self._evaluation(entry, self._folds)
         return raced_out if raced_out and row.stopped == INTERRUPTED else row
 
     def standings(self) -> pd.DataFrame:
@@ -109,9 +109,11 @@ class Contest:
     def _finished_part(self, entry: Entry) -> Evaluation | None:
         record, singles = self._study.runner.record, entry.recipe.singles
         done = tuple(fold for fold in self._folds if all(record(each, fold) for each in singles))
-        if not done:
-            return None
-        if (entry, len(done)) not in self._so_far:
-            self._so_far[entry, len(done)] = self._study.evaluation(entry, done, self._session)
-        row = self._so_far[entry, len(done)]
-        return row if row.ok else None
+        return row if done and (row := self._evaluation(entry, done)).ok else None
+
+    def _evaluation(self, entry: Entry, folds: tuple[Fold, ...]) -> Evaluation:
+        """Choosing thresholds is slow, so a row with scores is kept until it gains a fold."""
+        known = self._latest.get(entry)
+        if not (known and known.ok and known.folds == folds):
+            self._latest[entry] = self._study.evaluation(entry, folds, self._session)
+        return self._latest[entry]

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from automl.arrays import Array
 from automl.errors import InputError
 from automl.metrics import counts
 from automl.metrics.counts import Counts
@@ -28,7 +30,13 @@ class Threshold:
     threshold: float
     score: float
     metric: str
-    curve: pd.DataFrame
+    _columns: dict[str, Array]
+
+    @cached_property
+    def curve(self) -> pd.DataFrame:
+        """Each cut, with its counts and scores."""
+        # Made on demand: a comparison searches hundreds of times, and wants only the cut.
+        return pd.DataFrame(self._columns)
 
     def __repr__(self) -> str:
         return f"Threshold({self.threshold:.6g}, {self.metric} {self.score:.4f})"
@@ -36,6 +44,10 @@ class Threshold:
 
 def sweep(outcome: Outcome) -> pd.DataFrame:
     """The confusion matrix at every distinct score, high to low, after one that calls no row."""
+    return pd.DataFrame(_confusions(outcome))
+
+
+def _confusions(outcome: Outcome) -> dict[str, Array]:
     positive = outcome.target.positive
     scores = outcome.prediction.scores[:, positive]
     order = np.argsort(-scores)
@@ -44,9 +56,7 @@ def sweep(outcome: Outcome) -> pd.DataFrame:
     tp = np.append(0, np.cumsum(mass * member)[last])
     fp = np.append(0, np.cumsum(mass * ~member)[last])
     cuts = np.append(np.nextafter(scores[0], np.inf), scores[last])
-    return pd.DataFrame(
-        {"threshold": cuts, "TP": tp, "FP": fp, "FN": tp[-1] - tp, "TN": fp[-1] - fp}
-    )
+    return {"threshold": cuts, "TP": tp, "FP": fp, "FN": tp[-1] - tp, "TN": fp[-1] - fp}
 
 
 def search(outcome: Outcome, goal: Goal, *, nearest: bool = False) -> Threshold:
@@ -54,9 +64,10 @@ def search(outcome: Outcome, goal: Goal, *, nearest: bool = False) -> Threshold:
 
     If the least precision is out of reach, that is refused, unless `nearest` will do.
     """
-    metric, curve = goal.metric, sweep(outcome)
-    if metric.of_counts is None and len(curve) > MOST_CUSTOM_CUTS:
-        curve = curve.iloc[np.linspace(0, len(curve) - 1, MOST_CUSTOM_CUTS).astype(int)]
+    metric, curve = goal.metric, _confusions(outcome)
+    if metric.of_counts is None and (cuts := len(curve["threshold"])) > MOST_CUSTOM_CUTS:
+        tried = np.linspace(0, cuts - 1, MOST_CUSTOM_CUTS).astype(int)
+        curve = {name: column[tried] for name, column in curve.items()}
     matrix = Counts.binary(curve["TP"], curve["FP"], curve["FN"], curve["TN"])
     recall, precision = counts.recall(matrix), counts.precision(matrix)
     if metric.of_counts is None:
@@ -77,13 +88,8 @@ def search(outcome: Outcome, goal: Goal, *, nearest: bool = False) -> Threshold:
     if np.isnan(merit).all():
         raise InputError(f"No threshold can be chosen. {metric.score(outcome)[1]}.")
     best = int(np.nanargmax(merit))
-    curve = curve.assign(**{"Recall": recall, "Prec.": precision, metric.name: values})
-    return Threshold(
-        float(curve["threshold"].iloc[best]),
-        float(values[best]),
-        metric.name,
-        curve.reset_index(drop=True),
-    )
+    columns = curve | {"Recall": recall, "Prec.": precision, metric.name: values}
+    return Threshold(float(curve["threshold"][best]), float(values[best]), metric.name, columns)
 
 
 def _score_at(outcome: Outcome, metric: Metric, cut: float) -> float:
