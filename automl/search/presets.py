@@ -5,6 +5,7 @@ Each preset was kept for what it added to the others' blend over many tables, no
 
 import math
 from dataclasses import replace
+from itertools import chain, zip_longest
 from typing import Any
 
 from sklearn.compose import TransformedTargetRegressor
@@ -26,14 +27,10 @@ _BATCH_ROWS, _LEAST_EPOCHS = 128, 8
 
 def presets(study: Study) -> list[Entry]:
     """In the order to run them: the baseline, the presets, then the rest of the registry."""
-    strong = [*_boosters(study), *_networks(study), *_kernels(study)]
-    if _suits_poisson(study):
-        # The holdout may yet hold a negative target, which `finalize_model` must cope with.
-        strong[1:1] = [replace(recipe, floors_target=True) for recipe in _multiplicative(study)]
-    leaf = 3 if study.size.rows < _SMALL_ROWS else 5
-    strong.append(_preset(study, "et", "smooth", min_samples_leaf=leaf, max_features=0.5))
-    if study.task.target.classes:
-        strong += _for_a_product(study)
+    *boosters, slowest = _boosters(study)
+    # One of each family in turn, so that even a short budget gives a varied blend.
+    turns = zip_longest(boosters, _forests(study), _additive(study), _networks(study))
+    strong = [*filter(None, chain(*turns)), *_kernels(study), slowest]
     registry = in_running_order(
         study, [study.entry(spec.id) for spec in study.registry if spec.turbo]
     )
@@ -77,15 +74,47 @@ def _boosters(study: Study) -> list[Single]:
     stops = study.task.splitter.groups is None and study.task.splitter.times is None
     if not stops:
         early |= {"n_estimators": 100 if small else 200, "learning_rate": 0.03 if small else 0.05}
-    lightgbms = (
-        _preset(study, "lightgbm", "early stopping" if stops else "slow", **early),
-        _preset(study, "lightgbm", "random splits", **early, extra_trees=True),
-    )
+    plain = _preset(study, "lightgbm", "early stopping" if stops else "slow", **early)
+    random = _preset(study, "lightgbm", "random splits", **early, extra_trees=True)
     slow = {"learning_rate": 0.04 if small else 0.07, "max_depth": 3 if small else 5}
     return [
-        *(replace(recipe, stops_early=stops) for recipe in lightgbms),
+        replace(plain, stops_early=stops),
+        *([_poisson_booster(study)] if _suits_poisson(study) else []),
         _preset(study, "xgboost", "slow", n_estimators=150, **slow, **sampled),
+        # Last, as it takes the most rounds to stop.
+        replace(random, stops_early=stops),
     ]
+
+
+def _forests(study: Study) -> list[Single]:
+    """A sharp forest knows single rows, which helps where probabilities are multiplied."""
+    leaf = 3 if study.size.rows < _SMALL_ROWS else 5
+    smooth = _preset(study, "et", "smooth", min_samples_leaf=leaf, max_features=0.5)
+    if not study.task.target.classes:
+        return [smooth]
+    sharp = _preset(study, "et", "sharp", criterion="entropy", max_features=0.7, n_estimators=60)
+    return [sharp, smooth]
+
+
+def _additive(study: Study) -> list[Single]:
+    """A model that knows only each column's smooth effect."""
+    rows = study.size.rows
+    if rows >= _NETWORK_ROWS or study.size.width > _MOST_RANKED_COLUMNS:
+        return []
+    if study.task.target.classes:
+        linear = _preset(study, "lr", "splines", C=0.3, max_iter=200, tol=1e-3)
+        return [_prepared(study, linear, _ranks(study), SplineTransformer(n_knots=4, degree=2))]
+    if not _suits_poisson(study):
+        return []
+    poisson = replace(
+        _preset(study, "ridge", "splines"),
+        id="poisson_splines",
+        name="Poisson Regression (splines)",
+        estimator=PoissonRegressor(alpha=0.6 / rows, solver="lbfgs", max_iter=200, tol=1e-3),
+        floors_target=True,
+    )
+    splines = SplineTransformer(n_knots=5, degree=2)
+    return [_prepared(study, poisson, _ranks(study), splines, centres_target=False)]
 
 
 def _networks(study: Study) -> list[Single]:
@@ -143,45 +172,24 @@ def _kernels(study: Study) -> list[Single]:
     return [_prepared(study, _preset(study, "svm", "ranks", C=2.0, epsilon=0.2), _ranks(study))]
 
 
-def _for_a_product(study: Study) -> list[Single]:
-    """A forest that knows single rows, and a model that knows only each column's smooth effect."""
-    sharp = _preset(study, "et", "sharp", criterion="entropy", max_features=0.7, n_estimators=60)
-    if study.size.rows >= _NETWORK_ROWS or study.size.width > _MOST_RANKED_COLUMNS:
-        return [sharp]
-    additive = _preset(study, "lr", "splines", C=0.3, max_iter=200, tol=1e-3)
-    return [
-        _prepared(study, additive, _ranks(study), SplineTransformer(n_knots=4, degree=2)),
-        sharp,
-    ]
-
-
 def _suits_poisson(study: Study) -> bool:
+    """The holdout may yet hold a negative target, so these presets floor theirs for a last fit."""
     task = study.task
     never_negative = task.y[task.split.train].min() >= 0
     return not (task.target.classes or study.options.transform_target) and never_negative
 
 
-def _multiplicative(study: Study) -> list[Single]:
+def _poisson_booster(study: Study) -> Single:
     """For prices and counts, where a column changes the target by a share and not by an amount."""
-    rows = study.size.rows
     booster = _preset(
         study,
         "lightgbm",
         "Poisson",
         objective="poisson",
         n_estimators=400,
-        num_leaves=8 if rows < _KERNEL_ROWS else 31,
+        num_leaves=8 if study.size.rows < _KERNEL_ROWS else 31,
         min_child_samples=5,
         colsample_bytree=0.4,
         subsample=0.8,
     )
-    if rows >= _NETWORK_ROWS or study.size.width > _MOST_RANKED_COLUMNS:
-        return [booster]
-    additive = replace(
-        _preset(study, "ridge", "splines"),
-        id="poisson_splines",
-        name="Poisson Regression (splines)",
-        estimator=PoissonRegressor(alpha=0.6 / rows, solver="lbfgs", max_iter=200, tol=1e-3),
-    )
-    splines = SplineTransformer(n_knots=5, degree=2)
-    return [booster, _prepared(study, additive, _ranks(study), splines, centres_target=False)]
+    return replace(booster, floors_target=True)

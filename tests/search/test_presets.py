@@ -88,3 +88,13 @@ def test_a_blend_that_is_far_worse_is_not_kept_on_a_small_table(make_table, star
     experiment.auto_model("Log Loss", 1, verbose=False)
     steps = experiment.pull()["Log Loss"]
     assert steps["blend"] <= steps["tune"] + 0.02
+
+
+def test_a_short_budget_tries_each_family_before_a_second_of_any(make_table, start, clock):
+    clock.seconds_per_fit = 2.5
+    experiment = start(make_table(), fold=2, n_jobs=1)
+    experiment.auto_model("Log Loss", 1, verbose=False)
+    status = experiment.get_leaderboard()["Status"]
+    assert status["lightgbm_random_splits"].startswith("timed out")
+    firsts = ["lightgbm_early_stopping", "et_sharp", "lr_splines", "mlp_two_layers"]
+    assert (status[firsts] == "ok").all()
