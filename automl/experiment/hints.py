@@ -1,6 +1,5 @@
 """The classes that signatures name. None is imported until `typing.get_type_hints` asks for it."""
 
-from pkgutil import resolve_name  # noqa: F401 - the references below call it
 from typing import TYPE_CHECKING, ForwardRef
 
 __all__ = ["DataFrame", "Explanation", "Figure", "Model", "Series", "Threshold", "Verdict"]
@@ -23,4 +22,7 @@ else:
         "automl.results.verdict:Verdict",
         "automl.tasks.classification.sweep:Threshold",
     ):
-        globals()[_path.split(":")[1]] = ForwardRef(f"resolve_name({_path!r})", module=__name__)
+        # It is evaluated among the names of whichever module uses it, so it may rely on none.
+        globals()[_path.split(":")[1]] = ForwardRef(
+            f"__import__('pkgutil').resolve_name({_path!r})"
+        )
