@@ -6,9 +6,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeVar
 
-_Result = TypeVar("_Result")
 _MOST_CHOICES_SHOWN = 40
 _LONGEST_REASON = 300
 _PACKAGES = {
@@ -56,7 +54,7 @@ class Failure:
         return error
 
 
-def guarded(work: Callable[[], _Result]) -> _Result | Failure:
+def guarded[Result](work: Callable[[], Result]) -> Result | Failure:
     """Run code that is not ours, and give its result or its failure."""
     try:
         return work()
@@ -65,7 +63,7 @@ def guarded(work: Callable[[], _Result]) -> _Result | Failure:
         return Failure(_one_line(error), trace=trace)
 
 
-def attempt(work: Callable[[], _Result]) -> tuple[_Result | Failure, tuple[str, ...]]:
+def attempt[Result](work: Callable[[], Result]) -> tuple[Result | Failure, tuple[str, ...]]:
     """As `guarded`, and also give the warnings raised. Catching them is not safe in threads."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import venv
 from pathlib import Path
 from statistics import median
 
@@ -71,11 +70,12 @@ def peer(name, *arguments):
     """The command that runs a peer's script. Its environment is made on first use.
 
     pip compiles bytecode as it installs, without which a peer's times would double.
-    PyCaret 3.3.2 needs Python 3.11, so run the benchmarks with that.
+    Each runs on the same Python as we do, but for PyCaret 3.3.2, which needs 3.11.
     """
     python = PEERS / name / "bin" / "python"
     if not python.exists():
-        venv.create(PEERS / name, with_pip=True)
+        base = "python3.11" if name == "pycaret3" else sys.executable
+        subprocess.run([base, "-m", "venv", PEERS / name], check=True)
         subprocess.run([python, "-m", "pip", "install", "-q", *REQUIREMENTS[name]], check=True)
     return [python, HERE / "peers" / f"run_{name}.py", *arguments]
 

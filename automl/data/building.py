@@ -164,8 +164,8 @@ def _complete_column(settings: Setup, table: Table, option: str) -> NDArray[Any]
 def _refuse_gaps(option: str, missing: NDArray[np.bool_], index: pd.Index) -> None:
     if missing.any():
         raise InputError(
-            f"{spelled(option)} has no value in {counted(missing.sum(), 'row')}, first at index "
-            f"{listed(index[missing][:3])}. Fill them in, or remove those rows."
+            f"{spelled(option)} has no value in {counted(int(missing.sum()), 'row')}, first at "
+            f"index {listed(index[missing][:3])}. Fill them in, or remove those rows."
         )
 
 

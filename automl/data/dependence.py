@@ -59,7 +59,7 @@ def dependence(outcomes: Outcomes, groups: Rows) -> float:
 def one_row_each(groups: Rows) -> Rows:
     """One row at random from each group. Among these, the groups explain nothing."""
     order = np.random.RandomState(0).permutation(len(groups))
-    return np.sort(order[~pd.Index(groups[order]).duplicated()])
+    return np.sort(order[np.asarray(~pd.Index(groups[order]).duplicated(), bool)])
 
 
 def group_means(values: NDArray[np.float64], groups: Rows) -> NDArray[np.float64]:

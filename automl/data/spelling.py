@@ -168,7 +168,7 @@ class Styles:
         mark = self._decimal if self._decimal in cells.marks else cells.marks[0]
         amounts = cells.amounts(mark)
         # With few values, as in 0, 1, 2 and 3+, a bound is better kept as a level.
-        capped = bool(amounts.bad.any()) and (forced or (~amounts.bad).sum() > _FEW_VALUES)
+        capped = bool(amounts.bad.any() and (forced or (~amounts.bad).sum() > _FEW_VALUES))
         if capped:
             bounded = numerals.read_numbers(cells.distinct, mark, capped=True)
             capped = bool((bounded.bad != amounts.bad).any())

@@ -265,9 +265,8 @@ class Splitter:
             second = max(int(np.sort(counts)[-2]), min(2, int(counts.max())))
             limits = [(second, f"only one class at most has over {second} training rows")]
         if self._classes.max() == 1:
-            limits.append(
-                (int(counts.min()), f"the rarer class has {counted(counts.min(), 'training row')}")
-            )
+            rarer = int(counts.min())
+            limits.append((rarer, f"the rarer class has {counted(rarer, 'training row')}"))
         if self.groups is not None:
             groups = len(np.unique(self.groups[train]))
             limits.append((groups, f"the training rows hold {counted(groups, 'group')}"))

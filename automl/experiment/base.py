@@ -6,7 +6,7 @@ import contextlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from automl.errors import InputError
 from automl.settings.options import FLAG, whole
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from automl.results.history import SearchResult
     from automl.results.study import Study
 
-_Experiment = TypeVar("_Experiment", bound="Base")
 _TABLES_KEPT = 20
 
 
@@ -72,7 +71,7 @@ class Base:
 
         return Registry(self._task_kind)
 
-    def _successor(self, kind: type[_Experiment]) -> _Experiment:
+    def _successor[Kind: Base](self, kind: type[Kind]) -> Kind:
         """A new experiment that starts with the models registered so far."""
         successor = kind()
         if "_registry" in vars(self):

@@ -3,16 +3,14 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from automl.errors import AutoMLError, InputError
 from automl.settings.options import refuse_unknown
 from automl.settings.pycaret import NEVER_PARAMETERS, without_redundant
 
-_Class = TypeVar("_Class", bound=type)
 
-
-def checked_calls(cls: _Class) -> _Class:
+def checked_calls[Class: type](cls: Class) -> Class:
     """Wrap the public methods from outside, so that editors see them bare."""
     for name, method in list(vars(cls).items()):
         if inspect.isfunction(method) and not name.startswith("_"):

@@ -89,7 +89,7 @@ class Resampler:
     @cached_property
     def _ranks(self) -> Array:
         """Each row's unit, renumbered at random."""
-        return np.random.default_rng(0).permutation(self.units.max() + 1)[self.units]
+        return np.random.default_rng(0).permutation(int(self.units.max()) + 1).take(self.units)
 
     @cached_property
     def _weights(self) -> Array:

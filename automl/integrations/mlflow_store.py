@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import mlflow
@@ -18,7 +18,6 @@ from mlflow.entities import Metric, Param
 
 from automl.errors import Failure, InputError, RunError, guarded
 
-_Result = TypeVar("_Result")
 _SERVER_SECONDS, _LOCAL_SECONDS = 5, 60
 _UPLOAD_SECONDS, _SLOWEST_BYTES_PER_SECOND = 25, 100_000
 _LONGEST_NAME, _LONGEST_VALUE = 250, 6000
@@ -34,9 +33,9 @@ class Store:
         self._seconds = _LOCAL_SECONDS if local else _SERVER_SECONDS
         self._id: str | None = None
 
-    def _ask(self, request: Callable[[Any], _Result], longer: float = 0) -> _Result:
+    def _ask[Result](self, request: Callable[[Any], Result], longer: float = 0) -> Result:
         """MLflow retries for minutes, and only process-wide settings change that."""
-        answer: Future[_Result | Failure] = Future()
+        answer: Future[Result | Failure] = Future()
 
         def work() -> None:
             answer.set_result(guarded(lambda: request(mlflow.MlflowClient(self._uri))))

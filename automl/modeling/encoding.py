@@ -228,7 +228,7 @@ def _fill_values(values: Array, how: str | float) -> Array:
     known = ~np.isnan(values)
     if how == "mean":
         return ratio(values.sum(0, where=known), known.sum(0))
-    typical = np.median if how == "median" else _mode
+    typical: Any = np.median if how == "median" else _mode
     columns = zip(values.T, known.T, strict=True)
     return np.array([typical(v[present]) if present.any() else 0.0 for v, present in columns])
 

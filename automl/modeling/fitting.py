@@ -136,7 +136,7 @@ def _inner_folds(
         kind, most = KFold if groups is None else GroupKFold, len(data.y)
     else:
         kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-        most = np.bincount(strata).max()
+        most = int(np.bincount(strata).max())
     count = max(2, min(count, most, most if groups is None else len(np.unique(groups))))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # Rare classes are fine.
         splits = kind(count, shuffle=True, random_state=seed).split(data.y, strata, groups)

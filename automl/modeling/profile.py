@@ -177,7 +177,7 @@ def _numbers(column: Column, values: pd.Series) -> Array:
     if column.kind == "date":
         return np.asarray((values.to_numpy() - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
     if column.kind == "text":
-        lengths = values.str.len().to_numpy(float)
+        lengths: Array = values.str.len().to_numpy(float)
         return np.where(lengths > 0, lengths, np.nan)
     return np.asarray(values, dtype=float)
 

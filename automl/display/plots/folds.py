@@ -57,8 +57,8 @@ def _learned(subject: Subject, metric: Metric, with_training: bool) -> pd.DataFr
     for share in _SHARES:
         folds = tuple(Fold(_fewer(study.task, f.train, share), f.valid) for f in whole.folds)
         scores, status = _fold_scores(subject, whole.entry, folds, metric)
-        point = {"Training rows": round(np.mean([len(fold.train) for fold in folds]))}
-        point |= {metric.name: scores.mean(), "Std": scores.std()}
+        rows = round(np.mean([len(fold.train) for fold in folds]))
+        point = {"Training rows": rows, metric.name: scores.mean(), "Std": scores.std()}
         if with_training:
             own = tuple(Fold(fold.train, fold.train) for fold in folds[-_TRAINING_FOLDS:])
             entry = Entry(whole.recipe, whole.threshold)

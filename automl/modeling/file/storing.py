@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from automl.data.schema import Schema
 from automl.data.target import Target
@@ -21,7 +21,6 @@ from automl.settings import Preprocessing
 from automl.versions import library_versions
 from automl.wording import spelled
 
-_Result = TypeVar("_Result")
 _PARTS, _OBJECTS = "model.json", "objects.skops"
 # The fields of a Design that are plain values, which is all but the first four.
 _DESIGN_VALUES = [declared.name for declared in fields(Design)[4:]]
@@ -192,7 +191,9 @@ def _unpacked(
     return model, bool(check)
 
 
-def _explained(path: Path, manifest: Mapping[str, Any], work: Callable[[], _Result]) -> _Result:
+def _explained[Result](
+    path: Path, manifest: Mapping[str, Any], work: Callable[[], Result]
+) -> Result:
     """The libraries' own warnings about versions are dropped: the check rows settle that."""
     result, _ = attempt(work)
     if not isinstance(result, Failure):

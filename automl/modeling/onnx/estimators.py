@@ -51,7 +51,8 @@ def _from_margins(model: Learned, margins: Tensor, *, against_rest: bool = False
 
 
 def _line(model: Learned, x: Tensor) -> Tensor:
-    return x @ np.atleast_2d(model.coef_).T.astype(float) + np.asarray(model.intercept_, float)
+    slopes: Array = np.atleast_2d(model.coef_).T.astype(float)
+    return x @ slopes + np.asarray(model.intercept_, float)
 
 
 @_CONVERTERS.of(

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from automl.errors import InputError
 from automl.modeling.onnx.graph import Tensor
 
-_Converter = TypeVar("_Converter", bound=Callable[..., Any])
 LIBRARIES = ("catboost", "imblearn", "lightgbm", "onedal", "sklearn", "sklearnex", "xgboost")
 
 
@@ -63,8 +62,8 @@ class Converters:
     def __init__(self) -> None:
         self._by_name: dict[str, Callable[..., Any]] = {}
 
-    def of(self, names: str) -> Callable[[_Converter], _Converter]:
-        def register(converter: _Converter) -> _Converter:
+    def of[Converter: Callable[..., Any]](self, names: str) -> Callable[[Converter], Converter]:
+        def register(converter: Converter) -> Converter:
             self._by_name |= dict.fromkeys(names.split(), converter)
             return converter
 

@@ -79,7 +79,7 @@ def _powers(members: Sequence[Prediction], y: Array, mass: Array) -> Array:
         return -(mass * truth * said).sum() + _POWER_PENALTY * powers @ powers, slope
 
     even, bounds = np.full(len(members), 1 / len(members)), optimize.Bounds(0)
-    powers = optimize.minimize(loss, even, jac=True, method="L-BFGS-B", bounds=bounds).x
+    powers: Array = optimize.minimize(loss, even, jac=True, method="L-BFGS-B", bounds=bounds).x
     return np.where(powers < _LEAST_POWER, 0, powers)
 
 

@@ -41,7 +41,8 @@ class Curve:
 
 
 def can_draw(subject: Subject) -> bool:
-    return subject.model.recipe.kind != "label" and (subject.outcome.counts.actual > 0).sum() > 1
+    has_scores = subject.model.recipe.kind != "label"
+    return has_scores and int(np.count_nonzero(subject.outcome.counts.actual)) > 1
 
 
 def require_scores(subject: Subject) -> None:
