@@ -58,8 +58,10 @@ REGRESSIONS = [*REGRESSION_TARGETS, "weekly pay", "vocabulary"]
 REQUIREMENTS = {
     "pycaret3": ["pycaret==3.3.2", "six", "xgboost", "fastapi", "uvicorn"],
     "pycaret4": ["pycaret==4.0.0a8", "lightgbm", "xgboost"],
-    "flaml": ["flaml[automl]"],
-    "autogluon": ["autogluon.tabular[lightgbm,xgboost,catboost,fastai]"],
+    # FLAML passes n_jobs to a model that no longer takes it.
+    "flaml": ["flaml[automl]", "scikit-learn<1.10"],
+    # fastai calls a private method that plum 2.11 has dropped.
+    "autogluon": ["autogluon.tabular[lightgbm,xgboost,catboost,fastai]", "plum-dispatch<2.11"],
 }
 AUTOML = [sys.executable, "-m", "automl"]
 # pip gives the peers bytecode. A checkout has none where Python is told not to write it.
