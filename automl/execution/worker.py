@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import inspect
 import os
 import pickle
 import signal
@@ -10,7 +9,6 @@ import socket
 import sys
 import threading
 import time
-import warnings
 from typing import Any, NoReturn
 
 from automl.errors import Failure, guarded
@@ -59,31 +57,11 @@ def _prepare() -> None:
     for module in _PRELOADED:
         # A broken library fails its own models' rows, when they import it again.
         guarded(lambda: importlib.import_module(module))  # noqa: B023
+    from automl.execution.shortcuts import lighten_ensembles
+
     lighten_ensembles()
     gc.freeze()
     gc.enable()
-
-
-def lighten_ensembles() -> None:
-    """For every tree, scikit-learn inspects its class, reapplies each warning filter and asks
-    whether an array is a DataFrame. That is a tenth of a small comparison's time.
-    """
-    import numpy as np
-    from sklearn import tree
-
-    warnings.resetwarnings()
-    for kind in (
-        tree.DecisionTreeClassifier,
-        tree.DecisionTreeRegressor,
-        tree.ExtraTreeClassifier,
-        tree.ExtraTreeRegressor,
-    ):
-        kind.__init__.__signature__ = inspect.signature(kind.__init__)
-    # Only the versions of scikit-learn that ask narwhals have imported it.
-    narwhals = sys.modules.get("narwhals.stable.v2.dependencies")
-    for name in ("is_into_dataframe", "is_into_series"):
-        if asks := getattr(narwhals, name, None):
-            setattr(narwhals, name, lambda x, asks=asks: type(x) is not np.ndarray and asks(x))
 
 
 def _serve(parent: int, request_pipe: int, answer_pipe: int) -> NoReturn:

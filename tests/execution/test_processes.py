@@ -15,8 +15,9 @@ import pandas as pd
 import psutil
 import pytest
 from estimators import Scripted, fits
+from sklearn.tree import DecisionTreeClassifier
 
-from automl import InputError
+from automl import InputError, RunError
 from automl.execution.processes import FORKS
 
 SCORES = ["Accuracy", "AUC", "F1"]
@@ -210,7 +211,7 @@ def test_lightening_the_ensembles_applies_and_changes_no_result(script):
         """
         import cProfile, pstats
         from sklearn import datasets, ensemble
-        from automl.execution.worker import lighten_ensembles
+        from automl.execution.shortcuts import lighten_ensembles
 
         def scores_and_calls():
             X, y = datasets.load_wine(return_X_y=True)
@@ -226,10 +227,19 @@ def test_lightening_the_ensembles_applies_and_changes_no_result(script):
         lighten_ensembles()
         import warnings; warnings.simplefilter("ignore")
         after = scores_and_calls()
-        print(after[0] == before[0], after[1] < 0.9 * before[1])
+        print(after[0] == before[0], after[1] < 0.8 * before[1])
         """
     )
     assert process.communicate(timeout=120) == ("True True\n", "")
+
+
+def test_a_tree_in_a_worker_still_refuses_labels_that_are_not_classes(make_table, start):
+    class OnHalves(DecisionTreeClassifier):
+        def fit(self, X, y):
+            return super().fit(X, y / 2)
+
+    with pytest.raises(RunError, match="Unknown label type"):
+        start(make_table()).create_model(OnHalves(), verbose=False)
 
 
 def test_a_forest_is_the_same_when_its_last_fit_has_every_core(start):
