@@ -9,6 +9,7 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import PoissonRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer, SplineTransformer, StandardScaler
@@ -29,7 +30,9 @@ def presets(study: Study) -> list[Entry]:
     """In the order to run them: the baseline, the presets, then the rest of the registry."""
     *boosters, slowest = _boosters(study)
     # One of each family in turn, so that even a short budget gives a varied blend.
-    turns = zip_longest(boosters, _forests(study), _additive(study), _networks(study))
+    turns = zip_longest(
+        boosters, _forests(study), _additive(study), _networks(study), _sparse(study)
+    )
     strong = [*filter(None, chain(*turns)), *_kernels(study), slowest]
     registry = in_running_order(
         study, [study.entry(spec.id) for spec in study.registry if spec.turbo]
@@ -80,10 +83,27 @@ def _boosters(study: Study) -> list[Single]:
     return [
         replace(plain, stops_early=stops),
         *([_poisson_booster(study)] if _suits_poisson(study) else []),
+        *([_fine_booster(study)] if rows < _KERNEL_ROWS and not study.task.target.classes else []),
         _preset(study, "xgboost", "slow", n_estimators=150, **slow, **sampled),
         # Last, as it takes the most rounds to stop.
         replace(random, stops_early=stops),
     ]
+
+
+def _fine_booster(study: Study) -> Single:
+    """Many small trees that split at random, which add up to a smooth curve."""
+    return _preset(
+        study,
+        "lightgbm",
+        "fine steps",
+        n_estimators=800,
+        learning_rate=0.08,
+        num_leaves=8,
+        min_child_samples=3,
+        extra_trees=True,
+        reg_lambda=3.0,
+        subsample=0.7,
+    )
 
 
 def _forests(study: Study) -> list[Single]:
@@ -115,6 +135,25 @@ def _additive(study: Study) -> list[Single]:
     )
     splines = SplineTransformer(n_knots=5, degree=2)
     return [_prepared(study, poisson, _ranks(study), splines, centres_target=False)]
+
+
+def _sparse(study: Study) -> list[Single]:
+    """Linear classifiers that leave most columns out, for tables where only a few matter."""
+    rows, width = study.size.rows, study.size.width
+    if rows >= _KERNEL_ROWS or not study.task.target.classes:
+        return []
+    best = SelectKBest(k=max(1, min(width // 2, math.isqrt(rows) // 2)))
+    few = _prepared(study, _preset(study, "lr", "best columns", tol=1e-3), best)
+    if width > _MOST_RANKED_COLUMNS:
+        return [few]
+
+    def lasso(label: str, weakness: float, *steps: Any) -> Single:
+        quick = {"solver": "saga", "tol": 3e-3, "max_iter": 60}
+        linear = _preset(study, "lr", label, C=weakness, l1_ratio=1.0, **quick)
+        return _prepared(study, linear, _ranks(study), *steps, StandardScaler(with_std=False))
+
+    splines = SplineTransformer(n_knots=4, degree=1)
+    return [few, lasso("sparse ranks", 1.0), lasso("sparse splines", 0.7, splines)]
 
 
 def _networks(study: Study) -> list[Single]:
@@ -154,6 +193,8 @@ def _networks(study: Study) -> list[Single]:
     )
     if not study.task.target.classes:
         networks.append(_prepared(study, adam("ranks", (64,), 60, 700, 0.01), ranks, centred))
+        if rows < _KERNEL_ROWS:
+            networks.append(_prepared(study, lbfgs("smooth", 24, 3)))
     elif rows < _KERNEL_ROWS:
         networks += [
             lbfgs("smooth", 16, 8),

@@ -16,6 +16,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.feature_selection import SelectKBest
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.naive_bayes import GaussianNB
@@ -169,6 +170,14 @@ def test_regressors(estimator):
     model = fitted(estimator, 1000 * np.exp(SIGNAL / 3))
     assert_converts(model)
     assert dump([model])[1] == [], "it should load without `trusted`"
+
+
+@pytest.mark.parametrize("k", [1, 3, 5, 99, "all"])
+def test_best_columns_with_equal_and_constant_ones(k):
+    rows = np.column_stack([np.zeros(len(X)), SIGNAL, X[:, :2], SIGNAL, np.ones(len(X))])
+    selector = fitted(SelectKBest(k=k), classes(2), rows)
+    found = Converted.of(archived(selector)).transform(rows * np.arange(1, 7))
+    assert np.allclose(np.squeeze(found), np.squeeze(selector.transform(rows * np.arange(1, 7))))
 
 
 @pytest.mark.parametrize("step", TRANSFORMERS, ids=name)

@@ -1,6 +1,7 @@
 """Whatever `auto_model` races can be fitted, weighted, saved and run as a graph."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.metrics import log_loss
@@ -43,6 +44,17 @@ def test_each_preset_learns_and_outlives_its_library(make_table, start, prices, 
         assert dump([fitted])[1] == [], f"{id} should load without `trusted`"
         graph = getattr(Converted.of(archived(fitted)), method)(x)
         np.testing.assert_allclose(graph, getattr(fitted, method)(x), 1e-5, 1e-6, err_msg=id)
+
+
+def test_a_search_finds_the_few_columns_that_matter_among_many(start, clock):
+    clock.seconds_per_fit = 0.5
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(300, 80))).add_prefix("x")
+    table["y"] = table["x0"] - table["x1"] + rng.normal(0, 0.5, len(table)) > 0
+    experiment = start(table, fold=2)
+    experiment.auto_model("Log Loss", 1, verbose=False)
+    loss = experiment.get_leaderboard()["Log Loss"]
+    assert loss[["lr_best_columns", "lr_sparse_ranks"]].max() < 0.8 * loss["lr"]
 
 
 def test_poisson_presets_need_a_target_that_is_never_negative(prices):

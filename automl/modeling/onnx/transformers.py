@@ -68,6 +68,15 @@ def _pca(pca: Learned, x: Tensor) -> Tensor:
     return projected
 
 
+@FORWARD.of("SelectKBest")
+def _best_columns(selector: Learned, x: Tensor) -> Tensor:
+    """A constant column has no score and comes last. Of equal scores, the later columns stay."""
+    if selector.k == "all":
+        return x
+    scores = np.nan_to_num(selector.scores_, nan=-np.inf, posinf=np.inf)
+    return x.columns(np.sort(np.argsort(scores, kind="stable")[::-1][: int(selector.k)]))
+
+
 def _knots(spline: Learned) -> Array:
     """SciPy has kept them as `t`, as `_t`, and in an object of its own."""
     held = spline.state["items"][0].state if "items" in spline.state else spline.state
