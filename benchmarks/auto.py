@@ -103,6 +103,8 @@ def main():
     parser.add_argument("--tools", nargs="+", default=["automl", "autogluon", "flaml"])
     parser.add_argument("--tables", nargs="+")
     options = parser.parse_args()
+    for tool in set(options.tools) - {"automl"}:
+        peer(tool)  # Installed before two threads can ask for it.
     cores = queue.Queue()
     for core in os.sched_getaffinity(0):
         cores.put(core)

@@ -61,8 +61,13 @@ REQUIREMENTS = {
     # FLAML passes n_jobs to a model that no longer takes it.
     "flaml": ["flaml[automl]", "scikit-learn<1.10"],
     # fastai calls a private method that plum 2.11 has dropped.
-    "autogluon": ["autogluon.tabular[lightgbm,xgboost,catboost,fastai]", "plum-dispatch<2.11"],
+    "autogluon": [
+        "autogluon.tabular[lightgbm,xgboost,catboost,fastai]==1.6.3",
+        "plum-dispatch<2.11",
+    ],
 }
+# These do not install on our Python.
+OLDER_PYTHON = {"pycaret3": "python3.11", "autogluon": "python3.11"}
 AUTOML = [sys.executable, "-m", "automl"]
 # pip gives the peers bytecode. A checkout has none where Python is told not to write it.
 compileall.compile_dir(HERE.parent / "automl", quiet=1)
@@ -72,13 +77,14 @@ def peer(name, *arguments):
     """The command that runs a peer's script. Its environment is made on first use.
 
     pip compiles bytecode as it installs, without which a peer's times would double.
-    Each runs on the same Python as we do, but for PyCaret 3.3.2, which needs 3.11.
     """
     python = PEERS / name / "bin" / "python"
-    if not python.exists():
-        base = "python3.11" if name == "pycaret3" else sys.executable
-        subprocess.run([base, "-m", "venv", PEERS / name], check=True)
+    installed = PEERS / name / "installed"
+    if not installed.exists():
+        base = OLDER_PYTHON.get(name, sys.executable)
+        subprocess.run([base, "-m", "venv", "--clear", PEERS / name], check=True)
         subprocess.run([python, "-m", "pip", "install", "-q", *REQUIREMENTS[name]], check=True)
+        installed.touch()
     return [python, HERE / "peers" / f"run_{name}.py", *arguments]
 
 
