@@ -32,7 +32,9 @@ TABLES = [
     *("health insurance", "credit", "crashes", "school results", "bank", "diamond cut"),
     *("concrete", "insurance", "house", "bike", "weekly pay"),
 ]
-LARGE_ROWS, SHORT_SECONDS = 15_000, 6
+LARGE_ROWS, FOLDS = 15_000, 10
+# Short runs are noisy, so those are repeated.
+SHORT_SECONDS, TURNS = 20, 3
 SAME_SPLIT = ["--time-column", "false", "--fold-groups", "false"]
 PEERS = (("pycaret4", -1), ("pycaret3", -1), ("pycaret3", 1), ("pycaret4", 1))
 
@@ -44,18 +46,22 @@ def fastest_peer(task, path, target):
         # One core pays only where the fits are short.
         if n_jobs == 1 and best["seconds"] > 30 and "which" in best:
             continue
-        seconds, output = run(peer(name, "compare", task, path, target, n_jobs), best["seconds"])
+        command = peer(name, "compare", task, path, target, n_jobs)
+        seconds, output = run(command, best["seconds"])
         if output is not None:
-            best = {"seconds": seconds, "which": f"{name[-1]}, n_jobs={n_jobs}", **answer(output)}
+            which = f"{name[-1]}, n_jobs={n_jobs}"
+            best = {"seconds": seconds, "which": which, "command": command, **answer(output)}
     return best
 
 
-def ours(path, target, metric, *flags):
-    """The seconds and the winner's score. Short runs are noisy, so those are run three times."""
-    command = [*AUTOML, "compare", path, "--target", target, "--sort", metric, *SAME_SPLIT, *flags]
-    seconds, output = run([*command, "--format", "json"])
-    again = [run(command)[0] for _ in range(2 * (seconds < SHORT_SECONDS))]
-    return median([seconds, *again]), json.loads(output)[0][metric]
+def in_turns(commands):
+    """The median seconds of each command and its last output. They alternate, as speed wanders."""
+    runs = {name: [] for name in commands}
+    for turn in range(TURNS):
+        for name, command in commands.items():
+            if not turn or runs[name][0][0] < SHORT_SECONDS:
+                runs[name].append(run(command))
+    return {name: (median(s for s, _ in own), own[-1][1]) for name, own in runs.items()}
 
 
 def seconds_to_winner(path, target):
@@ -82,26 +88,31 @@ def measure(name, folder):
     if target == "label":
         r_table(name).to_csv(path := folder / "table.csv", index=False)
     rows = len(pd.read_csv(path))
-    seconds, score = ours(path, target, metric)
     rival = fastest_peer(task, path, target)
+    ours = [*AUTOML, "compare", path, "--target", target, "--sort", metric, *SAME_SPLIT]
+    quick, flags = (
+        ("fastest", ["--engine", "fastest"]) if rows < LARGE_ROWS else ("race", ["--race"])
+    )
+    again = {"its": rival["command"]} if rival["seconds"] < SHORT_SECONDS else {}
+    found = in_turns({**again, "our": [*ours, "--format", "json"], quick: [*ours, *flags]})
+    its = found["its"][0] if again else rival["seconds"]
+    seconds, board = found["our"][0], json.loads(found["our"][1])
+    fitting = FOLDS * sum(model["TT (Sec)"] or 0 for model in board) / os.process_cpu_count()
     row = {
         "table": name,
         "task": task,
         "rows": rows,
         "PyCaret": rival["which"],
-        "its s": rival["seconds"],
+        "its s": its,
         "our s": seconds,
         "its winner": rival["score"],
-        "our winner": score,
-        "ratio": rival["seconds"] / seconds,
+        "our winner": board[0][metric],
+        "ratio": its / seconds,
+        "fits alone ratio": its / fitting,
+        f"{quick} ratio": its / found[quick][0],
     }
-    if rows < LARGE_ROWS:
-        row["fastest ratio"] = (
-            rival["seconds"] / ours(path, target, metric, "--engine", "fastest")[0]
-        )
-    else:
-        row["race ratio"] = rival["seconds"] / ours(path, target, metric, "--race")[0]
-        row["winner ratio"] = rival["seconds"] / seconds_to_winner(path, target)
+    if rows >= LARGE_ROWS:
+        row["winner ratio"] = its / seconds_to_winner(path, target)
     return progress(row)
 
 
