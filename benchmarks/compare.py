@@ -41,7 +41,7 @@ PEERS = (("pycaret4", -1), ("pycaret3", -1), ("pycaret3", 1), ("pycaret4", 1))
 
 def fastest_peer(task, path, target):
     """Both versions at both n_jobs. A run is cut off once it is slower than the best so far."""
-    best = {"seconds": 600}
+    best = {"seconds": 1500}
     for name, n_jobs in PEERS:
         # One core pays only where the fits are short.
         if n_jobs == 1 and best["seconds"] > 30 and "which" in best:
